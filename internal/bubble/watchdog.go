@@ -1,0 +1,57 @@
+package bubble
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// watch waits in real time for the bubble to end, or gives it up. It counts ticks
+// and not seconds, so that a process paused in a debugger is not taken for stuck.
+func (r *run) watch(ended <-chan string) string {
+	const ticksToStall = 10
+	ticker := time.NewTicker(max(r.StallLimit/ticksToStall, time.Millisecond))
+	defer ticker.Stop()
+	var lastCalls uint64
+	var lastHolders []goroutine
+	var stalledTicks, longTicks int
+	for {
+		select {
+		case problem := <-ended:
+			return problem
+		case problem := <-r.abandoned:
+			return problem
+		case <-ticker.C:
+		}
+		calls, bounded := r.Progress()
+		if r.isLong.Load() && !bounded {
+			longTicks++
+			r.overran.Store(longTicks >= ticksToStall)
+		}
+		var holders []goroutine
+		if calls == lastCalls {
+			holders = r.holders()
+		}
+		if stalledTicks++; len(holders) == 0 || !slices.EqualFunc(holders, lastHolders, func(a, b goroutine) bool { return a.id == b.id }) {
+			stalledTicks = 0
+		}
+		if stalledTicks == ticksToStall {
+			return fmt.Sprintf("virtual time has stood still for %s (see sim.WithStallLimit). It cannot move while a goroutine waits for "+
+				"a mutex, a socket, or a channel or context from outside the bubble, such as wait.NeverStop:%s", r.StallLimit, describe(holders))
+		}
+		lastCalls, lastHolders = calls, holders
+	}
+}
+
+// holders returns the goroutines that keep the clock from moving, or nil if any is still working.
+func (r *run) holders() []goroutine {
+	bubble := r.bubble.Load()
+	if bubble == nil {
+		return nil
+	}
+	goroutines := goroutinesOf(*bubble)
+	if slices.ContainsFunc(goroutines, func(g goroutine) bool { return !g.durable() && !g.blocked() }) {
+		return nil
+	}
+	return slices.DeleteFunc(goroutines, goroutine.durable)
+}

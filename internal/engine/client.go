@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/trace"
+)
+
+// A Client is how a simulated component writes: through the same rules as any
+// caller, but under the lock and without copying. It gives up the objects that
+// it passes, and after a successful write they are the stored ones.
+type Client struct {
+	engine *Engine
+	actor  string
+}
+
+// Client returns a client that acts under the given name.
+func (e *Engine) Client(actor string) Client { return Client{e, actor} }
+
+// Create creates obj, which must share nothing with a stored object.
+func (c Client) Create(obj kinds.Object) error { return c.do(c.request(trace.Create, "", obj)) }
+
+// Update updates obj, which must be a deep copy.
+func (c Client) Update(obj kinds.Object) error { return c.do(c.request(trace.Update, "", obj)) }
+
+// UpdateStatus writes the status of obj, which may be a shallow copy of the
+// current version. That cannot be refused, so a refusal is a broken invariant.
+func (c Client) UpdateStatus(obj kinds.Object) {
+	if err := c.do(c.request(trace.Update, "status", obj)); err != nil {
+		panic(fmt.Sprintf("%s could not write a status: %v", c.actor, err))
+	}
+}
+
+// Delete deletes obj.
+func (c Client) Delete(obj kinds.Object, opts metav1.DeleteOptions) error {
+	req := c.request(trace.Delete, "", obj)
+	req.Object, req.Delete = nil, &opts
+	return c.do(req)
+}
+
+// Bind assigns a pod to a node.
+func (c Client) Bind(pod *corev1.Pod, node string) error {
+	req := c.request(trace.Create, "binding", pod)
+	req.Object = &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Name: node}}
+	return c.do(req)
+}
+
+// Record records an event.
+func (c Client) Record(about kinds.Object, event Event) {
+	c.engine.events.record(c.actor, about, event)
+}
+
+// Normal records an event of type Normal.
+func (c Client) Normal(about kinds.Object, reason, message string) {
+	c.Record(about, Event{Reason: reason, Message: message})
+}
+
+// Warning records an event of type Warning.
+func (c Client) Warning(about kinds.Object, reason, message string) {
+	c.Record(about, Event{Warning: true, Reason: reason, Message: message})
+}
+
+func (c Client) request(verb trace.Verb, subresource string, obj kinds.Object) *Request {
+	return &Request{
+		Cause:    trace.Cause{Actor: c.actor, Verb: verb, Subresource: subresource, Simulated: true},
+		Resource: kinds.ForObject(obj), Namespace: obj.GetNamespace(), Name: obj.GetName(),
+		Object: obj,
+	}
+}
+
+func (c Client) do(req *Request) error {
+	_, err := c.engine.API.Handle(req)
+	return err
+}

@@ -1,0 +1,154 @@
+// Package engine joins the loop, the store and the trace under one lock, and
+// moves them through time.
+//
+// Controllers, the scheduler and the kubelets are functions that the loop calls
+// with the lock held. They use the Engine's fields and a Client. Everything else
+// enters through Do.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fakecluster/fakecluster/internal/bubble"
+	"github.com/fakecluster/fakecluster/internal/loop"
+	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/internal/trace"
+)
+
+// ErrClosed is the answer to any call after Close.
+var ErrClosed = errors.New("fakecluster: the cluster is closed")
+
+var (
+	errOutsideBubble = errors.New("fakecluster: the cluster belongs to a synctest bubble, and this goroutine was started outside it")
+	errInsideBubble  = errors.New("fakecluster: the cluster was made outside this synctest bubble, so its clock would not follow: call sim.New inside the bubble, or use sim.Test")
+)
+
+// An Engine is one cluster's state and clock. Its fields are nil after Close.
+type Engine struct {
+	Loop  *loop.Loop
+	Store *store.Store
+	Trace *trace.Trace
+	// API is set by the API server, before any component writes.
+	API Server
+
+	mu       sync.Mutex
+	time     timeline
+	inBubble bool
+	stopped  error // why calls are refused: ErrClosed, or a panic
+	failure  error
+	closers  []func()
+	warnings warnings
+	events   *eventLog
+
+	calls   atomic.Uint64
+	driving atomic.Int32
+}
+
+// New returns an empty engine. Inside a bubble it follows the bubble's clock,
+// after sleeping until start; outside one it is stepped from start.
+func New(start time.Time, seed uint64) *Engine {
+	e := &Engine{inBubble: bubble.Inside(), Trace: trace.New()}
+	if e.inBubble {
+		time.Sleep(time.Until(start))
+		e.time = &bubbleTime{wake: func() { _ = e.enter(func() error { return nil }) }}
+	} else {
+		e.time = newSteppedTime(start)
+	}
+	e.Loop = loop.New(e.time.now(), seed)
+	e.Store = store.New(e.Loop.Now, e.Trace)
+	e.events = newEventLog(e)
+	return e
+}
+
+// Do runs the timers that are due and then f, under the lock. f must not block.
+func (e *Engine) Do(f func() error) error {
+	e.calls.Add(1)
+	return e.enter(f)
+}
+
+func (e *Engine) enter(f func() error) (err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch {
+	case e.stopped != nil:
+		return e.stopped
+	case e.inBubble && !bubble.Inside():
+		return errOutsideBubble // touching the bubble's timer from here would be fatal
+	case !e.inBubble && bubble.Inside():
+		return errInsideBubble
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.failure = fmt.Errorf("fakecluster: the simulator panicked, which is a bug in it: %v\n%s", cause, debug.Stack())
+			e.stopped, err = e.failure, e.failure
+		}
+	}()
+	e.Loop.RunUntil(e.time.now())
+	err = f()
+	e.time.wakeAt(e.Loop.Next())
+	return err
+}
+
+// Read runs f under the lock, after any due timers. Unlike Do it always runs f,
+// which must therefore use only state that outlives Close.
+func (e *Engine) Read(f func()) {
+	_ = e.Do(func() error { return nil })
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	f()
+}
+
+// Atomically runs f within Do. If f fails, its writes and warnings are undone.
+func (e *Engine) Atomically(f func() error) error {
+	return e.Do(func() error {
+		before := len(e.warnings.list)
+		err := e.Store.Atomically(f)
+		if err != nil {
+			e.warnings.truncate(before)
+		}
+		return err
+	})
+}
+
+// Timestamp returns the time as the API shows it: whole seconds, in the local zone.
+func (e *Engine) Timestamp() metav1.Time { return metav1.Unix(e.Loop.Now().Unix(), 0) }
+
+// Failure returns the panic that stopped the engine, if one did.
+func (e *Engine) Failure() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.failure
+}
+
+// Progress returns a count of calls, and whether Settle or Advance is running.
+// It is safe from outside a bubble.
+func (e *Engine) Progress() (calls uint64, driving bool) { return e.calls.Load(), e.driving.Load() > 0 }
+
+// InBubble reports whether the engine follows a bubble's clock.
+func (e *Engine) InBubble() bool { return e.inBubble }
+
+// OnClose has Close call f, under the lock.
+func (e *Engine) OnClose(f func()) { e.closers = append(e.closers, f) }
+
+// Close stops the engine and lets go of its state, so that goroutines that were
+// left behind do not keep it alive. It may be called again.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	// A bubble's timer and channels may only be touched from inside it.
+	if !e.inBubble || bubble.Inside() {
+		e.time.wakeAt(time.Time{}, false)
+		for _, f := range e.closers {
+			f()
+		}
+	}
+	e.stopped = ErrClosed
+	e.Loop, e.Store, e.Trace, e.API, e.events, e.closers = nil, nil, nil, nil, nil, nil
+}

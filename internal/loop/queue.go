@@ -1,0 +1,81 @@
+package loop
+
+import (
+	"fmt"
+	"time"
+)
+
+// A Queue calls one function with keys. A key has at most one timer, set for the
+// earliest time asked, so a burst of changes costs one call, and every call must
+// ask again for any later wake-up that it still needs.
+type Queue[K comparable] struct {
+	loop    *Loop
+	name    string
+	delay   time.Duration
+	rand    *Rand
+	sync    func(K)
+	pending map[K]*item[K]
+}
+
+type item[K comparable] struct {
+	timer
+	queue *Queue[K]
+	key   K
+}
+
+// NewQueue returns a queue that calls sync about delay after a key is added.
+func NewQueue[K comparable](l *Loop, name string, delay time.Duration, sync func(K)) *Queue[K] {
+	return &Queue[K]{loop: l, name: name, delay: delay, rand: l.Rand(name), sync: sync, pending: map[K]*item[K]{}}
+}
+
+// Add asks for a call after the queue's delay, with jitter, as work in progress.
+func (q *Queue[K]) Add(key K) {
+	if it := q.pending[key]; it != nil && it.at <= q.loop.now+int64(q.delay) {
+		q.loop.set(&it.timer, true, it.at, true)
+		return
+	}
+	q.set(key, q.loop.now+int64(q.rand.Jitter(q.delay)), true)
+}
+
+// AddAt asks for a call at t, as work in progress.
+func (q *Queue[K]) AddAt(key K, t time.Time) { q.setAt(key, t, true) }
+
+// AddDeadline asks for a call at t, which settling does not wait for.
+func (q *Queue[K]) AddDeadline(key K, t time.Time) { q.setAt(key, t, false) }
+
+// Forget cancels the key's timer.
+func (q *Queue[K]) Forget(key K) {
+	if it := q.pending[key]; it != nil {
+		q.loop.cancel(&it.timer)
+		delete(q.pending, key)
+	}
+}
+
+// End is the last time that the clock can reach; nanoseconds overflow soon after.
+var End = time.Date(2250, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func (q *Queue[K]) setAt(key K, t time.Time, work bool) {
+	if now := q.loop.Now(); t.Before(now) {
+		t = now
+	}
+	if t.Before(End) {
+		q.set(key, t.UnixNano(), work)
+	}
+}
+
+func (q *Queue[K]) set(key K, at int64, work bool) {
+	it, armed := q.pending[key]
+	if !armed {
+		it = &item[K]{queue: q, key: key}
+		it.task = it
+		q.pending[key] = it
+	}
+	q.loop.set(&it.timer, armed, at, work)
+}
+
+func (it *item[K]) run() {
+	delete(it.queue.pending, it.key)
+	it.queue.sync(it.key)
+}
+
+func (it *item[K]) String() string { return fmt.Sprintf("%s: %v", it.queue.name, it.key) }

@@ -1,0 +1,177 @@
+// Package store holds a cluster's objects, with indexes by namespace, label, node
+// and owner. It applies no API rules and is not safe for concurrent use.
+//
+// Stored objects are immutable and shared: a write stores a new version, which
+// may share whatever did not change. Every order of iteration is a function of
+// the writes made, never of Go's map order.
+package store
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/trace"
+)
+
+// A Key names an object within its resource.
+type Key struct{ Namespace, Name string }
+
+// KeyOf returns the key of obj.
+func KeyOf(obj kinds.Object) Key { return Key{obj.GetNamespace(), obj.GetName()} }
+
+// Compare orders keys by namespace, then name.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
+}
+
+func (k Key) String() string {
+	if k.Namespace == "" {
+		return k.Name
+	}
+	return k.Namespace + "/" + k.Name
+}
+
+// An Entry is the place of one object in the store.
+type Entry struct {
+	Object kinds.Object
+	// Fixture is true for an object that came in past the API's rules.
+	Fixture bool
+	// Held is true for a fixture pod that the scheduler and kubelets leave alone.
+	Held bool
+	// Simulated is true for an object that a simulated component created.
+	Simulated bool
+	// Writer is the actor that made the latest write.
+	Writer string
+
+	table *Table
+	slots []slot
+}
+
+// Resource returns the resource that the entry belongs to.
+func (e *Entry) Resource() *kinds.Resource { return e.table.resource }
+
+// Removed reports whether the entry's object has left the store.
+func (e *Entry) Removed() bool { return e.table.entries[KeyOf(e.Object)] != e }
+
+func (e *Entry) String() string {
+	return e.table.resource.Describe(e.Object.GetNamespace(), e.Object.GetName())
+}
+
+// A Store is a set of tables that share one revision counter.
+type Store struct {
+	now      func() time.Time
+	trace    *trace.Trace
+	revision uint64
+	size     int
+	tables   map[*kinds.Resource]*Table
+	owned    index[types.UID]
+	fixtures map[string]bool // namespaces that have had a fixture
+	handlers []func(Change)
+
+	atomic      bool
+	uncommitted []write
+}
+
+type write struct {
+	Change
+	cause trace.Cause
+}
+
+// New returns an empty store that reports its writes to tr.
+func New(now func() time.Time, tr *trace.Trace) *Store {
+	return &Store{now: now, trace: tr, tables: map[*kinds.Resource]*Table{}, owned: index[types.UID]{}, fixtures: map[string]bool{}}
+}
+
+// Table returns the objects of one resource, once any deferred ones are in.
+func (s *Store) Table(r *kinds.Resource) *Table {
+	t := s.tables[r]
+	if t == nil {
+		t = newTable(s, r)
+		s.tables[r] = t
+	}
+	if t.fill != nil && !s.atomic {
+		t.fill()
+	}
+	return t
+}
+
+// Revision returns the resourceVersion of the latest write.
+func (s *Store) Revision() uint64 { return s.revision }
+
+// Len returns the number of objects.
+func (s *Store) Len() int { return s.size }
+
+// Dependents returns the objects of any kind that name the owner.
+func (s *Store) Dependents(owner types.UID) []*Entry { return slices.Clone(s.owned[owner].list()) }
+
+// HasFixtures reports whether a fixture was ever stored in the namespace.
+func (s *Store) HasFixtures(namespace string) bool { return s.fixtures[namespace] }
+
+// Subscribe has f called after each write to any table. See Table.Subscribe.
+func (s *Store) Subscribe(f func(Change)) { s.handlers = append(s.handlers, f) }
+
+// Atomically runs f and, if it fails, undoes its writes. Nobody hears of a write
+// before f has succeeded.
+func (s *Store) Atomically(f func() error) error {
+	for _, t := range s.tables {
+		if t.fill != nil {
+			t.fill()
+		}
+	}
+	revision, fixtures := s.revision, maps.Clone(s.fixtures)
+	s.atomic = true
+	err := f()
+	writes := s.uncommitted
+	s.atomic, s.uncommitted = false, nil
+	if err != nil {
+		for _, w := range slices.Backward(writes) {
+			w.Entry.table.replace(w.Entry, w.New, w.Old)
+		}
+		s.revision, s.fixtures = revision, fixtures
+		return err
+	}
+	for _, w := range writes {
+		s.announce(w.Change, w.cause)
+	}
+	return nil
+}
+
+// NextRevision takes a revision for a write that Table.Backfill will make later.
+func (s *Store) NextRevision() uint64 {
+	s.revision++
+	return s.revision
+}
+
+func (s *Store) write(e *Entry, obj kinds.Object, cause trace.Cause) {
+	change := e.table.apply(e, obj, s.NextRevision())
+	e.Writer = cause.Actor
+	if s.atomic {
+		s.uncommitted = append(s.uncommitted, write{change, cause})
+		return
+	}
+	s.announce(change, cause)
+}
+
+func (s *Store) announce(c Change, cause trace.Cause) {
+	t, obj := c.Entry.table, c.Object()
+	s.trace.Append(trace.Entry{
+		Cause: cause, Time: s.now(), Resource: t.resource, Namespace: obj.GetNamespace(), Name: obj.GetName(),
+		Revision: c.Revision, Old: c.Old, New: c.New,
+	})
+	t.publish(c)
+	for _, f := range t.handlers {
+		f(c)
+	}
+	for _, f := range s.handlers {
+		f(c)
+	}
+}
+
+// FormatRevision returns a revision as a resourceVersion.
+func FormatRevision(revision uint64) string { return strconv.FormatUint(revision, 10) }
