@@ -1,0 +1,100 @@
+package kubeletsim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/fakecluster/fakecluster/internal/podstate"
+)
+
+type condition = corev1.PodCondition
+
+var holds = condition{Status: corev1.ConditionTrue}
+
+func fails(reason, message string) condition {
+	return condition{Status: corev1.ConditionFalse, Reason: reason, Message: message}
+}
+
+// ownConditions are those that the kubelet writes, in its order.
+var ownConditions = [...]corev1.PodConditionType{
+	corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled,
+}
+
+// conditions returns everybody else's conditions, and then the kubelet's.
+func (w *worker) conditions(pod *corev1.Pod, phase corev1.PodPhase) []condition {
+	sandbox, containersReady := fails("", ""), w.containersReady(pod, phase)
+	if w.sandbox {
+		sandbox = holds
+	}
+	ready := containersReady
+	if ready.Status == corev1.ConditionTrue {
+		ready = readinessGates(pod)
+	}
+	conditions := make([]condition, 0, max(len(pod.Status.Conditions), len(ownConditions)))
+	for _, c := range pod.Status.Conditions {
+		if !slices.Contains(ownConditions[:], c.Type) {
+			conditions = append(conditions, c)
+		}
+	}
+	now := w.engine.Timestamp()
+	for i, c := range [len(ownConditions)]condition{sandbox, w.initialized(pod, phase), ready, containersReady, holds} {
+		c.Type, c.ObservedGeneration, c.LastTransitionTime = ownConditions[i], pod.Generation, now
+		if old := podstate.Condition(pod, c.Type); old != nil && old.Status == c.Status {
+			c.LastTransitionTime = old.LastTransitionTime
+		}
+		conditions = append(conditions, c)
+	}
+	return conditions
+}
+
+// names lists the containers for which include is true.
+func (w *worker) names(pod *corev1.Pod, include func(*container, role) bool) string {
+	var names []string
+	for i := range w.containers {
+		if spec, role := containerAt(pod, i); include(&w.containers[i], role) {
+			names = append(names, spec.Name)
+		}
+	}
+	return strings.Join(names, " ")
+}
+
+func (w *worker) initialized(pod *corev1.Pod, phase corev1.PodPhase) condition {
+	if phase == corev1.PodSucceeded {
+		return condition{Status: corev1.ConditionTrue, Reason: "PodCompleted"}
+	}
+	if names := w.names(pod, func(c *container, role role) bool { return role != regular && !c.initialized(role) }); names != "" {
+		return fails("ContainersNotInitialized", "containers with incomplete status: ["+names+"]")
+	}
+	return holds
+}
+
+func (w *worker) containersReady(pod *corev1.Pod, phase corev1.PodPhase) condition {
+	switch neverRan := slices.ContainsFunc(w.containers, func(c container) bool { return c.state == lost }); {
+	case phase == corev1.PodSucceeded:
+		return fails("PodCompleted", "")
+	case phase == corev1.PodFailed && !neverRan:
+		return fails("PodFailed", "")
+	}
+	if names := w.names(pod, func(c *container, role role) bool { return role != initializer && !c.ready }); names != "" {
+		return fails("ContainersNotReady", "containers with unready status: ["+names+"]")
+	}
+	return holds
+}
+
+func readinessGates(pod *corev1.Pod) condition {
+	var problems []string
+	for _, gate := range pod.Spec.ReadinessGates {
+		if c := podstate.Condition(pod, gate.ConditionType); c == nil {
+			problems = append(problems, fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gate.ConditionType))
+		} else if c.Status != corev1.ConditionTrue {
+			problems = append(problems, fmt.Sprintf(`the status of pod readiness gate %q is not "True", but %s`, gate.ConditionType, c.Status))
+		}
+	}
+	if len(problems) > 0 {
+		return fails("ReadinessGatesNotReady", strings.Join(problems, ", "))
+	}
+	return holds
+}

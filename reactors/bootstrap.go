@@ -1,0 +1,62 @@
+package reactors
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/loop"
+	"github.com/fakecluster/fakecluster/internal/store"
+)
+
+const (
+	actor                  = "bootstrap"
+	defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
+	storageClassName       = "standard"
+)
+
+// bootstrap creates the objects that every cluster has.
+func bootstrap(e *engine.Engine) error {
+	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
+	client := e.Client(actor)
+	for _, obj := range []kinds.Object{
+		&corev1.Namespace{ObjectMeta: named(metav1.NamespaceDefault)},
+		&corev1.Namespace{ObjectMeta: named(corev1.NamespaceNodeLease)},
+		&corev1.Namespace{ObjectMeta: named(metav1.NamespacePublic)},
+		&corev1.Namespace{ObjectMeta: named(metav1.NamespaceSystem)},
+		&schedulingv1.PriorityClass{ObjectMeta: named("system-cluster-critical"), Value: 2_000_000_000, PreemptionPolicy: ptr.To(corev1.PreemptLowerPriority)},
+		&schedulingv1.PriorityClass{ObjectMeta: named("system-node-critical"), Value: 2_000_001_000, PreemptionPolicy: ptr.To(corev1.PreemptLowerPriority)},
+		&storagev1.StorageClass{
+			ObjectMeta:  metav1.ObjectMeta{Name: storageClassName, Annotations: map[string]string{defaultClassAnnotation: "true"}},
+			Provisioner: "fakecluster", ReclaimPolicy: ptr.To(corev1.PersistentVolumeReclaimDelete),
+			VolumeBindingMode: ptr.To(storagev1.VolumeBindingWaitForFirstConsumer),
+		},
+	} {
+		if err := client.Create(obj); err != nil {
+			return err
+		}
+	}
+	yieldDefaultStorageClass(e, client)
+	return nil
+}
+
+// yieldDefaultStorageClass has the built-in class stop being the default when the user brings one.
+func yieldDefaultStorageClass(e *engine.Engine, client engine.Client) {
+	classes := store.ViewOf[*storagev1.StorageClass](e.Store)
+	queue := loop.NewQueue(e.Loop, actor, 0, func(key store.Key) {
+		if entry := classes.Entry(key); entry != nil && entry.Writer == actor && entry.Object.GetAnnotations() != nil {
+			class := classes.Get(key).DeepCopy()
+			class.Annotations = nil
+			_ = client.Update(class) // a change of metadata alone is not refused
+		}
+	})
+	classes.OnChange(func(_, class *storagev1.StorageClass, _ *store.Entry) {
+		if class != nil && class.Annotations[defaultClassAnnotation] == "true" {
+			queue.Add(store.Key{Name: storageClassName})
+		}
+	})
+}

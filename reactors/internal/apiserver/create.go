@@ -1,0 +1,76 @@
+package apiserver
+
+import (
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
+	"github.com/fakecluster/fakecluster/reactors/internal/validation"
+)
+
+var metadataPath = field.NewPath("metadata")
+
+func (s *server) create(req *engine.Request) (kinds.Object, error) {
+	obj, err := body(req)
+	if err != nil {
+		return nil, err
+	}
+	resource, table, strategy := req.Resource, s.table(req), strategyOf(req.Resource)
+	if resource.Namespaced && req.Namespace == "" {
+		return nil, apierrors.NewBadRequest("an empty namespace may not be set during creation")
+	}
+	defaults.Apply(obj)
+	if err := s.admission.Create(resource, obj); err != nil {
+		return nil, err
+	}
+
+	s.generateName(table, obj)
+	obj.SetUID(types.UID(s.rand.UUID()))
+	obj.SetCreationTimestamp(s.engine.Timestamp())
+	obj.SetDeletionTimestamp(nil)
+	obj.SetDeletionGracePeriodSeconds(nil)
+	if strategy.has(startsAtGenerationOne) {
+		obj.SetGeneration(1)
+	}
+	dropEmptyMetadata(obj)
+	s.prepareCreate(resource, obj)
+
+	errs := apivalidation.ValidateObjectMetaAccessor(obj, resource.Namespaced, strategy.nameRule(), metadataPath)
+	if errs = append(errs, validation.Content(obj)...); len(errs) > 0 {
+		return nil, apierrors.NewInvalid(resource.GroupKind(), obj.GetName(), errs)
+	}
+	if obj.GetResourceVersion() != "" && obj.GetResourceVersion() != "0" {
+		return nil, unclassified("resourceVersion should not be set on objects to be created")
+	}
+	if existing := table.Entry(store.KeyOf(obj)); existing != nil {
+		err := apierrors.NewAlreadyExists(resource.GroupResource(), obj.GetName())
+		if existing.Object.GetDeletionTimestamp() != nil {
+			err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
+		}
+		return nil, err
+	}
+	if len(req.DryRun) == 0 {
+		table.Put(obj, req.Cause)
+	}
+	return obj, nil
+}
+
+// generateName names an object that has only a prefix, within 63 characters.
+func (s *server) generateName(table *store.Table, obj kinds.Object) {
+	const longestPrefix, attempts = 58, 8
+	prefix := obj.GetGenerateName()
+	if obj.GetName() != "" || prefix == "" {
+		return
+	}
+	for range attempts {
+		obj.SetName(prefix[:min(len(prefix), longestPrefix)] + s.rand.Suffix())
+		if table.Entry(store.KeyOf(obj)) == nil {
+			return
+		}
+	}
+}

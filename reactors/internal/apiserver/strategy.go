@@ -1,0 +1,116 @@
+package apiserver
+
+import (
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/api/validation/path"
+
+	"github.com/fakecluster/fakecluster/internal/kinds"
+)
+
+// A strategy is the set of ways in which a kind departs from the plainest one.
+type strategy uint16
+
+const (
+	startsAtGenerationOne strategy = 1 << iota
+	countsChanges                  // a change of content raises the generation
+	countsLabels                   // so does a change of labels
+	countsAnnotations              // so does a change of annotations
+	needsVersion                   // an update must give a resourceVersion
+	createsOnUpdate
+	namedByDNSLabel
+	namedByDNS1035Label
+	namedFreely // by any path segment
+
+	plain     strategy = 0
+	generated          = startsAtGenerationOne | countsChanges
+)
+
+// strategies has every resource that Kubernetes 1.34 serves by default and
+// client-go has a type for. The conformance scenario api-every-kind holds the
+// real server's answers.
+var strategies = map[string]strategy{
+	"certificatesigningrequests":        namedFreely,
+	"clusterrolebindings":               createsOnUpdate | namedFreely,
+	"clusterroles":                      createsOnUpdate | namedFreely,
+	"configmaps":                        plain,
+	"controllerrevisions":               plain,
+	"cronjobs":                          generated,
+	"csidrivers":                        countsChanges | needsVersion,
+	"csinodes":                          needsVersion,
+	"csistoragecapacities":              needsVersion,
+	"daemonsets":                        generated,
+	"deployments":                       generated | countsAnnotations,
+	"deviceclasses":                     generated,
+	"endpoints":                         createsOnUpdate,
+	"endpointslices":                    generated | countsLabels,
+	"events":                            createsOnUpdate | namedFreely,
+	"flowschemas":                       generated,
+	"horizontalpodautoscalers":          plain,
+	"ingressclasses":                    generated,
+	"ingresses":                         generated,
+	"ipaddresses":                       namedFreely,
+	"jobs":                              generated,
+	"leases":                            createsOnUpdate | needsVersion,
+	"limitranges":                       createsOnUpdate,
+	"localsubjectaccessreviews":         plain,
+	"mutatingwebhookconfigurations":     generated | needsVersion,
+	"namespaces":                        namedByDNSLabel,
+	"networkpolicies":                   generated,
+	"nodes":                             plain,
+	"persistentvolumeclaims":            plain,
+	"persistentvolumes":                 plain,
+	"poddisruptionbudgets":              generated | needsVersion | namedFreely,
+	"pods":                              generated,
+	"podtemplates":                      generated,
+	"priorityclasses":                   startsAtGenerationOne,
+	"prioritylevelconfigurations":       generated,
+	"replicasets":                       generated,
+	"replicationcontrollers":            generated,
+	"resourceclaims":                    plain,
+	"resourceclaimtemplates":            plain,
+	"resourcequotas":                    plain,
+	"resourceslices":                    generated,
+	"rolebindings":                      createsOnUpdate | namedFreely,
+	"roles":                             createsOnUpdate | namedFreely,
+	"runtimeclasses":                    createsOnUpdate | needsVersion,
+	"secrets":                           plain,
+	"selfsubjectaccessreviews":          plain,
+	"serviceaccounts":                   plain,
+	"servicecidrs":                      plain,
+	"services":                          createsOnUpdate | namedByDNS1035Label,
+	"statefulsets":                      generated | namedByDNSLabel,
+	"storageclasses":                    plain,
+	"subjectaccessreviews":              plain,
+	"validatingadmissionpolicies":       generated | needsVersion,
+	"validatingadmissionpolicybindings": generated | needsVersion,
+	"validatingwebhookconfigurations":   generated | needsVersion,
+	"volumeattachments":                 needsVersion,
+	"volumeattributesclasses":           plain,
+}
+
+func strategyOf(r *kinds.Resource) strategy {
+	if s, ok := strategies[r.Resource]; ok {
+		return s
+	}
+	return generated | namedFreely
+}
+
+// served reports whether the reference cluster would serve the resource.
+func served(r *kinds.Resource) bool {
+	_, ok := strategies[r.Resource]
+	return ok && r.Stable()
+}
+
+func (s strategy) has(trait strategy) bool { return s&trait != 0 }
+
+func (s strategy) nameRule() apivalidation.ValidateNameFunc {
+	switch {
+	case s.has(namedByDNSLabel):
+		return apivalidation.NameIsDNSLabel
+	case s.has(namedByDNS1035Label):
+		return apivalidation.NameIsDNS1035Label
+	case s.has(namedFreely):
+		return path.ValidatePathSegmentName
+	}
+	return apivalidation.NameIsDNSSubdomain
+}

@@ -1,0 +1,181 @@
+package apiserver
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
+	"github.com/fakecluster/fakecluster/reactors/internal/validation"
+)
+
+var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
+
+func (s *server) update(req *engine.Request) (kinds.Object, error) {
+	obj, err := body(req)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := s.entry(req)
+	strategy := strategyOf(req.Resource)
+	switch {
+	case err != nil && req.Subresource == "" && strategy.has(createsOnUpdate) && obj.GetUID() == "":
+		obj.SetResourceVersion("")
+		return s.create(req)
+	case err != nil:
+		return nil, err
+	case obj.GetResourceVersion() == "" && strategy.has(needsVersion) && !entry.Fixture:
+		return nil, apierrors.NewInvalid(schema.GroupKind{Group: req.Resource.Group, Kind: req.Resource.Resource}, req.Name,
+			field.ErrorList{field.Invalid(metadataPath.Child("resourceVersion"), 0, "must be specified for an update")})
+	}
+	if err := checkUID(req, obj.GetUID(), entry.Object); err != nil {
+		return nil, err
+	}
+	return s.replace(req, entry, obj)
+}
+
+// checkUID refuses a write that was meant for an earlier object of the same name.
+func checkUID(req *engine.Request, uid types.UID, old kinds.Object) error {
+	if uid == "" || uid == old.GetUID() {
+		return nil
+	}
+	return apierrors.NewConflict(req.Resource.GroupResource(), req.Name, fmt.Errorf(
+		"StorageError: invalid object, Code: 4, Key: %s, ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: UID in precondition: %s, UID in object meta: %s",
+		path.Join("/registry", req.Resource.Resource, req.Namespace, req.Name), uid, old.GetUID()))
+}
+
+// replace is the end of every update and patch: it makes obj the next version of entry.
+func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Object) (kinds.Object, error) {
+	resource, old := req.Resource, entry.Object
+	if obj.GetName() != req.Name {
+		return nil, apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", obj.GetName(), req.Name))
+	}
+	if version := obj.GetResourceVersion(); version != "" && version != old.GetResourceVersion() {
+		return nil, apierrors.NewConflict(resource.GroupResource(), req.Name, errModified)
+	}
+	keepSystemFields(obj, old)
+	dropEmptyMetadata(obj)
+
+	var errs field.ErrorList
+	if req.Subresource == "status" {
+		resource.CopyContent(obj, old)
+		prepareStatusUpdate(obj, old)
+	} else {
+		errs = updateContent(resource, entry, obj)
+	}
+	if !req.Simulated { // components write only valid, real changes
+		errs = append(newErrors(entry, obj, old, metadataErrors), errs...)
+	}
+	if len(errs) > 0 {
+		return nil, apierrors.NewInvalid(resource.GroupKind(), req.Name, errs)
+	}
+
+	switch {
+	case len(req.DryRun) > 0:
+	case !req.Simulated && kinds.Equal(obj, old):
+		return old, nil
+	case released(obj):
+		s.table(req).Remove(entry, req.Cause)
+	default:
+		s.table(req).Put(obj, req.Cause)
+	}
+	return obj, nil
+}
+
+func keepSystemFields(obj, old kinds.Object) {
+	obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	obj.SetResourceVersion(old.GetResourceVersion())
+	obj.SetGeneration(old.GetGeneration())
+	obj.SetCreationTimestamp(old.GetCreationTimestamp())
+	if obj.GetUID() == "" {
+		obj.SetUID(old.GetUID())
+	}
+	if old.GetDeletionTimestamp() != nil {
+		obj.SetDeletionTimestamp(old.GetDeletionTimestamp())
+	}
+	if obj.GetDeletionGracePeriodSeconds() == nil {
+		obj.SetDeletionGracePeriodSeconds(old.GetDeletionGracePeriodSeconds())
+	}
+}
+
+// dropEmptyMetadata turns empty lists and maps into nil, as encoding would.
+func dropEmptyMetadata(obj kinds.Object) {
+	if len(obj.GetLabels()) == 0 {
+		obj.SetLabels(nil)
+	}
+	if len(obj.GetAnnotations()) == 0 {
+		obj.SetAnnotations(nil)
+	}
+	if len(obj.GetFinalizers()) == 0 {
+		obj.SetFinalizers(nil)
+	}
+	if len(obj.GetOwnerReferences()) == 0 {
+		obj.SetOwnerReferences(nil)
+	}
+}
+
+// updateContent defaults and validates an update of the main resource, if it
+// changes more than metadata, and sets its generation.
+func updateContent(resource *kinds.Resource, entry *store.Entry, obj kinds.Object) (errs field.ErrorList) {
+	old, base := entry.Object, entry.Object
+	if entry.Fixture {
+		base = defaults.Copy(old) // so that defaults do not count as a change
+	}
+	defaults.Apply(obj)
+	resource.CopyStatus(obj, old)
+	prepareUpdate(obj, base)
+	changed := !resource.SameContent(obj, base)
+	if changed {
+		errs = newErrors(entry, obj, base, func(obj, old kinds.Object) field.ErrorList {
+			return append(validation.Content(obj), validation.Change(obj, old)...)
+		})
+	} else {
+		resource.CopyContent(obj, old)
+	}
+	strategy := strategyOf(resource)
+	if changed && strategy.has(countsChanges) ||
+		strategy.has(countsLabels) && !maps.Equal(obj.GetLabels(), old.GetLabels()) ||
+		strategy.has(countsAnnotations) && !maps.Equal(obj.GetAnnotations(), old.GetAnnotations()) {
+		obj.SetGeneration(old.GetGeneration() + 1)
+	}
+	return errs
+}
+
+func metadataErrors(obj, old kinds.Object) field.ErrorList {
+	return append(apivalidation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath),
+		apivalidation.ValidateFinalizers(obj.GetFinalizers(), metadataPath.Child("finalizers"))...)
+}
+
+// newErrors validates obj, but does not hold against it what was already wrong with a fixture.
+func newErrors(entry *store.Entry, obj, old kinds.Object, validate func(obj, old kinds.Object) field.ErrorList) field.ErrorList {
+	errs := validate(obj, old)
+	if len(errs) == 0 || !entry.Fixture {
+		return errs
+	}
+	before := validate(old, old)
+	return slices.DeleteFunc(errs, func(err *field.Error) bool {
+		return slices.ContainsFunc(before, func(other *field.Error) bool { return other.Field == err.Field && other.Type == err.Type })
+	})
+}
+
+// released reports whether nothing holds a deleted object any more.
+func released(obj kinds.Object) bool {
+	if obj.GetDeletionTimestamp() == nil || len(obj.GetFinalizers()) > 0 || ptr.Deref(obj.GetDeletionGracePeriodSeconds(), 0) != 0 {
+		return false
+	}
+	ns, isNamespace := obj.(*corev1.Namespace)
+	return !isNamespace || len(ns.Spec.Finalizers) == 0
+}

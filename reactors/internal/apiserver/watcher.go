@@ -1,0 +1,118 @@
+package apiserver
+
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/store"
+)
+
+// An event is a watch event whose object is still the stored one.
+type event struct {
+	kind     watch.EventType
+	object   runtime.Object
+	revision uint64 // replaces the object's resourceVersion, unless zero
+}
+
+func (e event) copy() watch.Event {
+	obj := e.object.DeepCopyObject()
+	if e.revision != 0 {
+		obj.(kinds.Object).SetResourceVersion(store.FormatRevision(e.revision))
+	}
+	return watch.Event{Type: e.kind, Object: obj}
+}
+
+// A watcher never blocks its sender and never drops an event. While its reader
+// keeps up it has no goroutine, so an event can be received as soon as the write
+// returns; one goroutine feeds the channel for as long as there is a backlog.
+type watcher struct {
+	result   chan watch.Event
+	aborted  chan struct{}
+	stop     func(*watcher)
+	unfollow func()
+
+	mu       sync.Mutex
+	backlog  []event
+	feeding  bool
+	finished bool
+}
+
+func newWatcher(stop func(*watcher)) *watcher {
+	return &watcher{result: make(chan watch.Event, 128), aborted: make(chan struct{}), stop: stop}
+}
+
+// ResultChan implements watch.Interface.
+func (w *watcher) ResultChan() <-chan watch.Event { return w.result }
+
+// Stop implements watch.Interface.
+func (w *watcher) Stop() { w.stop(w) }
+
+func (w *watcher) String() string { return "a watch" }
+
+func (w *watcher) send(e event) {
+	if e.kind == "" {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.feeding && len(w.result) < cap(w.result) {
+		w.result <- e.copy()
+		return
+	}
+	w.backlog = append(w.backlog, e)
+	if !w.feeding {
+		w.feeding = true
+		go w.feed()
+	}
+}
+
+func (w *watcher) feed() {
+	for e, ok := w.next(); ok; e, ok = w.next() {
+		select {
+		case w.result <- e.copy():
+		case <-w.aborted:
+		}
+	}
+}
+
+func (w *watcher) next() (e event, ok bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.backlog) == 0 {
+		w.backlog, w.feeding = nil, false
+		if w.finished {
+			close(w.result)
+		}
+		return e, false
+	}
+	e, w.backlog[0], w.backlog = w.backlog[0], event{}, w.backlog[1:]
+	return e, true
+}
+
+// finish closes the channel once the backlog is delivered, and reports whether it is.
+func (w *watcher) finish() (closed bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.finished && !w.feeding {
+		close(w.result)
+	}
+	w.finished = true
+	return !w.feeding
+}
+
+// abort drops the backlog and closes the channel. The caller holds the engine's lock.
+func (w *watcher) abort() {
+	w.mu.Lock()
+	w.backlog = nil
+	w.mu.Unlock()
+	w.finish()
+	w.unfollow = nil
+	select {
+	case <-w.aborted:
+	default:
+		close(w.aborted)
+	}
+}

@@ -1,0 +1,166 @@
+// Package deployment is the Deployment controller.
+package deployment
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/loop"
+	"github.com/fakecluster/fakecluster/internal/podstate"
+	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
+	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
+)
+
+const actor = "deployment-controller"
+
+type controller struct {
+	engine      *engine.Engine
+	client      engine.Client
+	deployments store.View[*appsv1.Deployment]
+	sets        store.View[*appsv1.ReplicaSet]
+	pods        store.View[*corev1.Pod]
+	selectors   *store.Selectors
+	queue       *loop.Queue[store.Key]
+	retry       *workload.Retry
+}
+
+// A rollout is one sync of one Deployment.
+type rollout struct {
+	*controller
+	d       *appsv1.Deployment   // a shallow copy, which collects the status to write
+	current *appsv1.ReplicaSet   // has the Deployment's template; nil until it is made
+	old     []*appsv1.ReplicaSet // the others, oldest first
+	err     error                // the first write that was refused
+}
+
+// Start adds the controller to e. It reacts to a change after about delay.
+func Start(e *engine.Engine, delay time.Duration) {
+	c := &controller{
+		engine: e, client: e.Client(actor), deployments: store.ViewOf[*appsv1.Deployment](e.Store),
+		sets: store.ViewOf[*appsv1.ReplicaSet](e.Store), pods: store.ViewOf[*corev1.Pod](e.Store),
+	}
+	c.selectors = store.IndexSelectors(c.deployments, func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector })
+	c.queue = loop.NewQueue(e.Loop, actor, delay, c.sync)
+	c.retry = workload.NewRetry(e, c.queue)
+	c.deployments.Subscribe(func(change store.Change) {
+		if change.Entry.Writer != actor {
+			c.queue.Add(store.KeyOf(change.Object()))
+		}
+	})
+	c.sets.OnChange(func(old, rs *appsv1.ReplicaSet, _ *store.Entry) {
+		c.wakeOwner(old)
+		c.wakeOwner(rs)
+	})
+	c.pods.OnChange(c.podChanged)
+}
+
+func (c *controller) wakeOwner(rs *appsv1.ReplicaSet) {
+	if rs == nil {
+		return
+	}
+	if key, ok := workload.ControllerKey(rs, "Deployment"); ok {
+		c.queue.Add(key)
+	} else if workload.Adoptable(rs) {
+		for _, key := range c.selectors.Selecting(rs.Namespace, rs.Labels) {
+			c.queue.Add(key)
+		}
+	}
+}
+
+// podChanged wakes a Recreate rollout, which waits for the last old pod to stop.
+func (c *controller) podChanged(old, pod *corev1.Pod, _ *store.Entry) {
+	if old == nil || podstate.Finished(old) || pod != nil && !podstate.Finished(pod) {
+		return
+	}
+	if key, ok := workload.ControllerKey(old, "ReplicaSet"); ok {
+		if rs := c.sets.Get(key); rs != nil && rs.Status.Replicas == 0 {
+			c.wakeOwner(rs)
+		}
+	}
+}
+
+func (c *controller) sync(key store.Key) {
+	d, ok := workload.Get(c.engine, c.deployments, key)
+	if !ok {
+		c.retry.Done(key, nil)
+		return
+	}
+	r := c.newRollout(d, key)
+	rolling := false
+	switch {
+	case d.DeletionTimestamp != nil:
+	case r.notePause() || r.rescaled():
+		r.refreshCurrent()
+		r.rescale()
+	case d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
+		r.recreate()
+		rolling = true
+	default:
+		r.roll()
+		rolling = true
+	}
+	r.updateCounts()
+	if rolling {
+		r.noteProgress(&d.Status)
+	}
+	if d.DeletionTimestamp == nil && (d.Spec.Paused || r.complete()) {
+		r.trimHistory()
+	}
+	r.writeStatus(d)
+	c.retry.Done(key, r.err)
+	if deadline, ok := r.progressDeadline(); ok && deadline.After(c.engine.Loop.Now()) {
+		c.queue.AddDeadline(key, deadline)
+	}
+}
+
+func (c *controller) newRollout(d *appsv1.Deployment, key store.Key) *rollout {
+	copied := *d
+	copied.Status.Conditions = slices.Clone(d.Status.Conditions)
+	r := &rollout{controller: c, d: &copied}
+	sets := workload.Claim(c.client, c.sets, d, *c.selectors.Of(key))
+	slices.SortFunc(sets, byAge)
+	for _, rs := range sets {
+		if c.sets.Entry(store.KeyOf(rs)).Fixture {
+			rs = defaults.Copy(rs)
+		}
+		if r.current == nil && sameTemplate(&rs.Spec.Template, &d.Spec.Template) {
+			r.current = rs
+		} else {
+			r.old = append(r.old, rs)
+		}
+	}
+	return r
+}
+
+// byAge falls back on the revision, since creation times are whole seconds.
+func byAge(a, b *appsv1.ReplicaSet) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(revisionOf(a), revisionOf(b)), cmp.Compare(a.Name, b.Name))
+}
+
+// all returns every ReplicaSet, the current one last.
+func (r *rollout) all() []*appsv1.ReplicaSet {
+	if r.current == nil {
+		return slices.Clone(r.old)
+	}
+	return append(slices.Clone(r.old), r.current)
+}
+
+// update writes a changed deep copy of rs, and keeps the rollout's view in step.
+func (r *rollout) update(rs *appsv1.ReplicaSet, change func(*appsv1.ReplicaSet)) {
+	next := rs.DeepCopy()
+	change(next)
+	if err := r.client.Update(next); err != nil {
+		r.err = cmp.Or(r.err, err)
+	} else if r.current == rs {
+		r.current = next
+	} else {
+		r.old[slices.Index(r.old, rs)] = next
+	}
+}
