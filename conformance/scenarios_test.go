@@ -1,0 +1,47 @@
+package conformance
+
+// A scenario talks to a cluster through a session and notes what it answers.
+// Its name is also the name of its recording.
+type scenario struct {
+	name string
+	run  func(*session)
+}
+
+var scenarios = []scenario{
+	{"api-discovery", discovery},
+	{"api-every-kind", everyKind},
+	{"api-create", create},
+	{"api-update", update},
+	{"api-status", statusSubresource},
+	{"api-scale", scaleSubresource},
+	{"api-selectors", selectors},
+	{"api-watch", watches},
+	{"api-patch", patches},
+	{"api-finalizers", finalizers},
+	{"api-defaults", defaults},
+	{"api-validation", validation},
+	{"api-admission", admission},
+	{"api-pod-deletion", podDeletion},
+	{"api-binding", binding},
+	{"eviction-clients", evictionClients},
+	{"eviction-options", evictionOptions},
+	{"eviction-budget", evictionBudget},
+	{"eviction-unhealthy", evictionUnhealthy},
+	{"eviction-budget-matching", evictionBudgetMatching},
+	{"eviction-terminating-namespace", evictionTerminatingNamespace},
+	{"eviction-broken-budget", evictionBrokenBudget},
+	{"budget-arithmetic", budgetArithmetic},
+	{"budget-follows-scale", budgetFollowsScale},
+	{"replicaset-lifecycle", replicaSetLifecycle},
+	{"replicaset-adoption", replicaSetAdoption},
+	{"replicaset-failed-create", replicaSetFailedCreate},
+	{"deployment-rollout", deploymentRollout},
+	{"deployment-stuck", deploymentStuck},
+	{"deployment-recreate", deploymentRecreate},
+	{"daemonset-nodes", daemonSetNodes},
+	{"service-account-default", defaultServiceAccount},
+	{"garbage-collection", garbageCollection},
+	{"scheduler-refusals", schedulerRefusals},
+	{"scheduler-wakes", schedulerWakes},
+	{"scheduler-scores", schedulerScores},
+}

@@ -1,0 +1,154 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/yaml"
+)
+
+// A session is one run of a scenario, in a namespace of its own.
+type session struct {
+	t      *testing.T
+	ctx    context.Context
+	client kubernetes.Interface
+	ns     string // also the prefix of cluster-scoped names
+	settle func() // returns once the cluster has stopped changing
+	lines  []string
+}
+
+// play runs sc and returns its normalised transcript.
+func play(t *testing.T, sc scenario, client kubernetes.Interface, ns string, settle func()) string {
+	s := &session{t: t, ctx: context.Background(), client: client, ns: ns, settle: settle}
+	must(client.CoreV1().Namespaces().Create(s.ctx, &corev1.Namespace{ObjectMeta: named(ns)}, createOpts))
+	t.Cleanup(func() { _ = client.CoreV1().Namespaces().Delete(s.ctx, ns, deleteOpts) })
+	s.await("the default service account", func() bool {
+		_, err := client.CoreV1().ServiceAccounts(ns).Get(s.ctx, "default", getOpts)
+		return err == nil
+	})
+	sc.run(s)
+	return s.normalise(strings.Join(s.lines, "\n")) + "\n"
+}
+
+var volatile = []struct {
+	pattern *regexp.Regexp
+	with    string
+}{
+	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UID"},
+	{regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`), "TIME"},
+	{regexp.MustCompile(`resourceVersion: "\d+"`), "resourceVersion: RV"},
+	{regexp.MustCompile(`(ResourceVersion in (record|object meta):? \(?)\d+`), "${1}RV"},
+	{regexp.MustCompile(`([-:] ?)"?[bcdf4-9]{6,10}\b`), "${1}HASH"},
+	{regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz24-9]{5}\b`), "-RANDOM"},
+}
+
+func (s *session) normalise(text string) string {
+	text = strings.ReplaceAll(text, s.ns, "NS")
+	for _, v := range volatile {
+		text = v.pattern.ReplaceAllString(text, v.with)
+	}
+	return text
+}
+
+func (s *session) notef(format string, args ...any) {
+	s.lines = append(s.lines, fmt.Sprintf(format, args...))
+}
+
+// answer notes how a call ended.
+func (s *session) answer(label string, err error) {
+	var status apierrors.APIStatus
+	switch {
+	case err == nil:
+		s.notef("%s: ok", label)
+	case errors.As(err, &status):
+		st := status.Status()
+		s.notef("%s: %d %s: %s", label, st.Code, st.Reason, st.Message)
+		if st.Details == nil || st.Reason == metav1.StatusReasonInvalid {
+			return // the causes of Invalid are all in its message
+		}
+		if st.Details.RetryAfterSeconds != 0 {
+			s.notef("  retry after %d", st.Details.RetryAfterSeconds)
+		}
+		for _, cause := range st.Details.Causes {
+			s.notef("  cause %s: %s", cause.Type, cause.Message)
+		}
+	default:
+		s.notef("%s: not a Status: %v", label, err)
+	}
+}
+
+// code notes how a call ended, for errors whose message quotes a parser.
+func (s *session) code(label string, err error) {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		s.answer(label, err)
+		return
+	}
+	s.notef("%s: %d %s", label, status.Status().Code, status.Status().Reason)
+}
+
+var managedFields = regexp.MustCompile(`(?m)^  managedFields:\n(^  [- ] .*\n)+`)
+
+// show notes an object, or a part of one, as YAML.
+func show[T any](s *session, label string, value T) {
+	text := managedFields.ReplaceAllString(string(must(yaml.Marshal(value))), "")
+	s.notef("%s:\n  %s", label, strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  "))
+}
+
+// events notes the distinct events about one object, sorted.
+func (s *session) events(kind, name string, reasons ...string) {
+	selector := "involvedObject.kind=" + kind + ",involvedObject.name=" + name
+	var lines []string
+	for _, e := range must(s.client.CoreV1().Events(s.ns).List(s.ctx, metav1.ListOptions{FieldSelector: selector})).Items {
+		if len(reasons) == 0 || slices.Contains(reasons, e.Reason) {
+			lines = append(lines, s.normalise(fmt.Sprintf("  event %s %s from %s: %s", e.Type, e.Reason, e.ReportingController, e.Message)))
+		}
+	}
+	slices.Sort(lines)
+	s.lines = append(s.lines, slices.Compact(lines)...)
+}
+
+func (s *session) await(what string, done func() bool) {
+	s.t.Helper()
+	for range 600 {
+		if done() {
+			return
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	s.t.Fatalf("timed out waiting for %s after:\n%s", what, strings.Join(s.lines, "\n"))
+}
+
+// must is for calls that set a scenario up.
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func errOf[T any](_ T, err error) error { return err }
+
+var (
+	getOpts    metav1.GetOptions
+	listOpts   metav1.ListOptions
+	createOpts metav1.CreateOptions
+	updateOpts metav1.UpdateOptions
+	patchOpts  metav1.PatchOptions
+	deleteOpts metav1.DeleteOptions
+	dryRun     = []string{metav1.DryRunAll}
+)

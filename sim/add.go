@@ -1,0 +1,84 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/internal/trace"
+)
+
+// Add creates objects through the API, in whatever order they need, in the default
+// namespace unless they name one. It adds all or none, leaves the arguments
+// unchanged, and stays out of the client's Actions.
+//
+// An object that describes a state is stored as a fixture (see [WithObjects]): one
+// with a UID or an [Age], or a pod with a phase.
+func (c *Cluster) Add(objs ...runtime.Object) error {
+	objects, err := kinds.Copies(objs...)
+	if err != nil {
+		return fmt.Errorf("sim: Add: %w", err)
+	}
+	slices.SortStableFunc(objects, byDependency)
+	return c.engine.Atomically(func() error {
+		for _, obj := range objects {
+			if err := c.put(obj, metav1.NamespaceDefault, false); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// byDependency puts what admission looks for, and owners, before what needs them.
+func byDependency(a, b kinds.Object) int {
+	rank := func(obj kinds.Object) int {
+		switch kinds.ForObject(obj).Kind {
+		case "Namespace":
+			return 0
+		case "Node", "PriorityClass", "ServiceAccount":
+			return 1
+		case "Pod":
+			return 4
+		}
+		return 2 + min(1, len(obj.GetOwnerReferences()))
+	}
+	return cmp.Compare(rank(a), rank(b))
+}
+
+func describesState(obj kinds.Object) bool {
+	pod, isPod := obj.(*corev1.Pod)
+	return obj.GetUID() != "" || obj.GetAnnotations()[kinds.AsOfAnnotation] != "" || isPod && pod.Status.Phase != ""
+}
+
+// put stores one object, which the caller gives up. Its error names the object.
+func (c *Cluster) put(obj kinds.Object, defaultNamespace string, replace bool) (err error) {
+	api, resource, namespace := c.engine.API, kinds.ForObject(obj), ""
+	if resource.Namespaced {
+		namespace = cmp.Or(obj.GetNamespace(), defaultNamespace)
+	}
+	obj.SetNamespace(namespace)
+	obj.SetResourceVersion("")
+	if describesState(obj) {
+		err = api.AddFixture(user, obj)
+	} else {
+		api.ResolveOwners(obj)
+		req := &engine.Request{Cause: trace.Cause{Actor: user, Verb: trace.Create}, Resource: resource, Namespace: namespace, Object: obj}
+		if existing := c.engine.Store.Table(resource).Entry(store.KeyOf(obj)); existing != nil && replace {
+			req.Verb, req.Name = trace.Update, obj.GetName()
+			obj.SetResourceVersion(existing.Object.GetResourceVersion())
+		}
+		_, err = api.Handle(req)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", resource.Describe(namespace, cmp.Or(obj.GetName(), obj.GetGenerateName())), err)
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/kubernetes/fake"
+
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/kubeletsim"
+	"github.com/fakecluster/fakecluster/reactors"
+	"github.com/fakecluster/fakecluster/scheduler"
+)
+
+// user is the actor that the trace shows for Client, Add and Load.
+const user = "user"
+
+// A Cluster is one simulated cluster. It is safe for concurrent use. One that was
+// made inside a synctest bubble works only there, and one made outside only outside.
+type Cluster struct {
+	engine    *engine.Engine
+	kubelets  *kubeletsim.Kubelets
+	seed      uint64
+	start     time.Time
+	client    *fake.Clientset
+	evictions evictionLog
+
+	mu        sync.Mutex
+	newClient func(name string) (*fake.Clientset, error)
+	clients   map[string]*fake.Clientset
+	misuse    []error // from methods that have no error to return; Test reports them
+}
+
+// New returns a cluster. Inside a synctest bubble it runs on the bubble's clock;
+// outside one it is stepped.
+//
+// It has the four system namespaces with their default service accounts, the two
+// system priority classes, a default StorageClass, and no nodes.
+func New(opts ...Option) (*Cluster, error) {
+	config, err := newConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	return newCluster(config)
+}
+
+func newCluster(config *config) (*Cluster, error) {
+	c := &Cluster{engine: engine.New(config.start, config.seed), seed: config.seed}
+	c.start = c.engine.Now()
+	err := c.engine.Do(func() error { return c.assemble(config) })
+	if err == nil {
+		err = c.engine.Atomically(func() error { return c.addFixtures(config.objects) })
+	}
+	if err == nil {
+		c.client, err = c.newClient(user)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.clients = map[string]*fake.Clientset{user: c.client}
+	return c, nil
+}
+
+func (c *Cluster) assemble(config *config) error {
+	e, delays, keepActions := c.engine, config.delays, config.keepActions
+	newClient, err := reactors.Start(e, delays.Controller)
+	if err != nil {
+		return err
+	}
+	c.newClient = func(name string) (*fake.Clientset, error) { return newClient(name, keepActions) }
+	scheduler.Start(e, delays.Scheduler)
+	c.kubelets = kubeletsim.Start(e, delays.Kubelet, delays.ContainerStart)
+	c.evictions.follow(e.Trace)
+	for _, node := range config.nodes {
+		if err := c.kubelets.AddNode(node); err != nil {
+			return fmt.Errorf("sim.WithNodes: %w", err)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) addFixtures(objects []kinds.Object) error {
+	for _, obj := range objects {
+		if err := c.engine.API.AddFixture(user, obj); err != nil {
+			return fmt.Errorf("sim.WithObjects: %w", err)
+		}
+	}
+	return nil
+}
+
+// Client returns the cluster's clientset. PrependReactor overrides the cluster as
+// usual, Actions holds only this client's calls, and Tracker is the cluster's store.
+//
+// Calls take no virtual time. The exception is a call that is repeated a hundred
+// times in one instant to no effect: it is slowed to five a second, with a warning,
+// so that a loop that never sleeps cannot stop the clock.
+func (c *Cluster) Client() *fake.Clientset { return c.client }
+
+// ClientFor returns a further clientset, with reactors and actions of its own,
+// whose calls the trace shows under name. The same name gives the same client.
+func (c *Cluster) ClientFor(name string) *fake.Clientset {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.clients[name] == nil {
+		c.clients[name], _ = c.newClient(name) // it fails for every name or none, and New has tried one
+	}
+	return c.clients[name]
+}
+
+// Settle moves time until no work is in progress: pods have started or stopped,
+// and rollouts have finished or are stuck. It does not wait for deadlines, such as
+// a back-off or a progress deadline. In a bubble it also lets the test's other
+// goroutines, informers among them, catch up.
+//
+// If the cluster does not come to rest, the error names what keeps moving.
+func (c *Cluster) Settle() error { return c.engine.Settle() }
+
+// Advance moves time forward by d, rounded up to a microsecond, and runs all that
+// falls due. In a bubble it also lets the test's other goroutines catch up.
+func (c *Cluster) Advance(d time.Duration) error { return c.engine.Advance(d) }
+
+// Seed returns the seed that decides the cluster's names, UIDs, jitter and ties.
+func (c *Cluster) Seed() uint64 { return c.seed }
+
+// Close ends every watch and frees the cluster. Later calls fail and queries find
+// nothing; observers, evictions and warnings can still be read. It may be called again.
+func (c *Cluster) Close() { c.engine.Close() }
+
+// Clock returns the cluster's clock, which is what runners.WithClock takes.
+func (c *Cluster) Clock() Clock { return Clock{c.engine} }
+
+// A Clock reads a cluster's virtual time and sleeps in it.
+type Clock struct{ engine *engine.Engine }
+
+// Now returns the virtual time, in UTC.
+func (c Clock) Now() time.Time { return c.engine.Now() }
+
+// Sleep lets d pass. It returns early, with an error, if ctx is done or the cluster is closed.
+func (c Clock) Sleep(ctx context.Context, d time.Duration) error { return c.engine.Sleep(ctx, d) }

@@ -1,0 +1,111 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/store"
+)
+
+const linesPerSection = 12
+
+// Diagnosis describes the cluster for a person: its unhealthy objects, its warnings,
+// and the last refusals and writes. [Test] logs it when a test fails; with [New],
+// log it yourself. The wording may change.
+func (c *Cluster) Diagnosis() string {
+	var unhealthy []string
+	var refusals, writes []TraceEntry
+	var elapsed time.Duration
+	err := c.engine.Do(func() error {
+		unhealthy, elapsed = c.unhealthy(), c.engine.Loop.Now().Sub(c.start)
+		for entry := range c.engine.Trace.Latest() {
+			if entry.Err != nil {
+				refusals = append(refusals, newTraceEntry(entry))
+			} else if entry.Revision != 0 {
+				writes = append(writes, newTraceEntry(entry))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return "no diagnosis: " + err.Error()
+	}
+	var warnings []string
+	for _, w := range c.Warnings() {
+		warnings = append(warnings, w.String())
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "after %s of virtual time:", elapsed.Round(time.Millisecond))
+	if len(unhealthy) == 0 {
+		out.WriteString("\nnothing is unhealthy")
+	}
+	writeSection(&out, "unhealthy", unhealthy)
+	writeSection(&out, "warnings", warnings)
+	writeSection(&out, "last refusals", lastLines(refusals))
+	writeSection(&out, "last writes", lastLines(writes))
+	return out.String()
+}
+
+// unhealthy lists pods last, since there may be many.
+func (c *Cluster) unhealthy() []string {
+	var others, pods []string
+	for _, resource := range kinds.All() {
+		if resource.Kind == "Event" {
+			continue
+		}
+		for _, obj := range store.Sort(c.engine.Store.Table(resource).Select(store.Query{})) {
+			summary, healthy := summarise(obj)
+			if healthy {
+				continue
+			}
+			line := strings.TrimSuffix(resource.Describe(obj.GetNamespace(), obj.GetName())+": "+summary+": "+complaint(obj), ": ")
+			if resource.Kind == "Pod" {
+				pods = append(pods, line)
+			} else {
+				others = append(others, line)
+			}
+		}
+	}
+	if len(pods) > 0 && len(others) > linesPerSection/2 {
+		return slices.Concat(others[:linesPerSection/2], pods, others[linesPerSection/2:])
+	}
+	return append(others, pods...)
+}
+
+// lastLines returns the latest entries, oldest first. One that recurs stands once, at its latest time.
+func lastLines(entries []TraceEntry) []string {
+	var latest []TraceEntry
+	counts := map[string]int{}
+	for _, entry := range slices.Backward(entries) {
+		text := entry.describe()
+		if counts[text] == 0 {
+			if len(latest) == linesPerSection {
+				break
+			}
+			latest = append(latest, entry)
+		}
+		counts[text]++
+	}
+	var lines []string
+	for _, entry := range slices.Backward(latest) {
+		line := entry.String()
+		if n := counts[entry.describe()]; n > 1 {
+			line += fmt.Sprintf(" (%d times)", n)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func writeSection(out *strings.Builder, title string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "\n%s:\n  %s", title, strings.Join(lines[:min(len(lines), linesPerSection)], "\n  "))
+	if len(lines) > linesPerSection {
+		fmt.Fprintf(out, "\n  and %d more", len(lines)-linesPerSection)
+	}
+}

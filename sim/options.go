@@ -1,0 +1,190 @@
+package sim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/fakecluster/fakecluster/internal/bubble"
+	"github.com/fakecluster/fakecluster/internal/kinds"
+)
+
+const (
+	seedVariable = "FAKECLUSTER_SEED"
+	maxNodes     = 100_000
+)
+
+// epoch is where virtual time starts, as it does in a synctest bubble.
+func epoch() time.Time { return time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC) }
+
+// An Option configures a cluster. New reports one that makes no sense.
+type Option struct{ apply func(*config) error }
+
+type config struct {
+	seed        uint64
+	hasSeed     bool
+	start       time.Time
+	nodes       []*corev1.Node
+	objects     []kinds.Object
+	delays      Delays
+	keepActions bool
+	timeLimit   time.Duration
+	stallLimit  time.Duration
+}
+
+func newConfig(opts []Option) (*config, error) {
+	c := &config{start: epoch(), keepActions: true, stallLimit: bubble.DefaultStallLimit}
+	for _, opt := range opts {
+		if opt.apply == nil {
+			return nil, errors.New("sim: an Option is empty: make one with a function such as sim.WithNodes")
+		}
+		if err := opt.apply(c); err != nil {
+			return nil, err
+		}
+	}
+	c.delays = Delays{
+		Controller:     cmp.Or(c.delays.Controller, 10*time.Millisecond),
+		Scheduler:      cmp.Or(c.delays.Scheduler, 10*time.Millisecond),
+		Kubelet:        cmp.Or(c.delays.Kubelet, 20*time.Millisecond),
+		ContainerStart: cmp.Or(c.delays.ContainerStart, time.Second),
+	}
+	var err error
+	if !c.hasSeed {
+		c.seed, err = defaultSeed()
+	}
+	return c, err
+}
+
+func defaultSeed() (uint64, error) {
+	text := cmp.Or(os.Getenv(seedVariable), "1")
+	if text == "random" {
+		return rand.Uint64(), nil
+	}
+	seed, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf(`%s=%s: want a whole number or "random"`, seedVariable, text)
+	}
+	return seed, nil
+}
+
+// WithSeed sets the seed. Without it, the seed is that of the environment variable
+// FAKECLUSTER_SEED, a number or "random", and otherwise 1.
+func WithSeed(seed uint64) Option {
+	return Option{func(c *config) error {
+		c.seed, c.hasSeed = seed, true
+		return nil
+	}}
+}
+
+// WithNodes adds the nodes node-1 to node-n, Ready from the start, each like one
+// from [Node], in zone-a, zone-b and zone-c in turn. A second use goes on counting,
+// which makes pools of different nodes.
+func WithNodes(n int, opts ...NodeOption) Option {
+	return Option{func(c *config) error {
+		if n < 0 || n > maxNodes-len(c.nodes) {
+			return fmt.Errorf("sim.WithNodes(%d): a cluster has from 0 to %d nodes", n, maxNodes)
+		}
+		for range n {
+			i := len(c.nodes)
+			node, err := newNode("node-"+strconv.Itoa(i+1), "zone-"+string(rune('a'+i%3)), opts)
+			if err != nil {
+				return fmt.Errorf("sim.WithNodes: %w", err)
+			}
+			c.nodes = append(c.nodes, node)
+		}
+		return nil
+	}}
+}
+
+// WithObjects stores fixtures, as fake.NewSimpleClientset does: unvalidated, with
+// their status, UIDs and timestamps, however minimal. A missing UID or creation
+// time is filled in. A missing owner, node, namespace or service account is no
+// obstacle and causes no clean-up.
+//
+// Controllers act on the fixtures that are valid, and budgets get their status at
+// once. A fixture pod keeps its status until it is deleted, evicted, bound or
+// passed to [Cluster.HandOver].
+func WithObjects(objs ...runtime.Object) Option {
+	return Option{func(c *config) error {
+		copies, err := kinds.Copies(objs...)
+		if err != nil {
+			return fmt.Errorf("sim.WithObjects: %w", err)
+		}
+		c.objects = append(c.objects, copies...)
+		return nil
+	}}
+}
+
+// WithStartTime starts virtual time at t, and not on 2000-01-01 UTC. A bubble sleeps
+// until then; one that is already past t starts from where it is.
+func WithStartTime(t time.Time) Option {
+	return Option{func(c *config) error {
+		if t.Before(epoch()) || t.Year() >= 2200 {
+			return fmt.Errorf("sim.WithStartTime(%s): the start must be between the years 2000 and 2200", t.Format(time.RFC3339))
+		}
+		c.start = t
+		return nil
+	}}
+}
+
+// Delays say how long the cluster takes to react. The seed varies each use by up
+// to a quarter. A zero field keeps its default.
+type Delays struct {
+	Controller     time.Duration // from a change to a controller's sync; 10 ms
+	Scheduler      time.Duration // from a pod's creation to its binding; 10 ms
+	Kubelet        time.Duration // from a change to the kubelet's first reaction; 20 ms
+	ContainerStart time.Duration // from then until a container runs; 1 s
+}
+
+// WithDelays sets the cluster's reaction times.
+func WithDelays(d Delays) Option {
+	return Option{func(c *config) error {
+		if min(d.Controller, d.Scheduler, d.Kubelet, d.ContainerStart) < 0 || max(d.Controller, d.Scheduler, d.Kubelet, d.ContainerStart) > 24*time.Hour {
+			return fmt.Errorf("sim.WithDelays(%+v): a delay must be between 0 and 24h", d)
+		}
+		c.delays = d
+		return nil
+	}}
+}
+
+// WithoutActions keeps the clients' Actions empty. A fake clientset otherwise holds
+// a copy of every call for ever, which long runs cannot afford.
+func WithoutActions() Option {
+	return Option{func(c *config) error {
+		c.keepActions = false
+		return nil
+	}}
+}
+
+// WithTimeLimit has [Test] fail a test that has not ended after d of virtual time.
+//
+// Without it, a test fails after twenty years, which one that is simply blocked
+// reaches at once. One that is blocked among frequent timers would take too long to
+// get there, so it fails once it is past a virtual hour and has then run for the
+// stall limit in real time, outside Settle and Advance.
+func WithTimeLimit(d time.Duration) Option {
+	return Option{func(c *config) error {
+		if c.timeLimit = min(d, 200*365*24*time.Hour); d <= 0 {
+			return fmt.Errorf("sim.WithTimeLimit(%s): the limit must be positive", d)
+		}
+		return nil
+	}}
+}
+
+// WithStallLimit sets how much real time [Test] lets pass while the bubble's clock
+// cannot move, as when a goroutine waits on a socket. The default is 15 s.
+func WithStallLimit(d time.Duration) Option {
+	return Option{func(c *config) error {
+		if c.stallLimit = d; d <= 0 {
+			return fmt.Errorf("sim.WithStallLimit(%s): the limit must be positive", d)
+		}
+		return nil
+	}}
+}

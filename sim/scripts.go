@@ -1,0 +1,51 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/kubeletsim"
+)
+
+// Script says how the containers of the selected pods behave:
+//
+//	c.Script(sim.Labeled("app", "db"), kubeletsim.StopsAfter(20*time.Second))
+//
+// A behaviour is looked up when it is needed, at a container's start or stop, so a
+// script also reaches pods that already run. Where scripts disagree, the latest wins.
+func (c *Cluster) Script(pods PodSelector, behaviors ...kubeletsim.Behavior) error {
+	_, err := queryFor([]PodSelector{pods})
+	if err == nil {
+		err = c.engine.Do(func() error {
+			return c.kubelets.AddScript(func(pod *corev1.Pod) bool { return pods.matches(c.engine.Store, pod) }, behaviors)
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("sim: Script: %w", err)
+	}
+	return nil
+}
+
+// HandOver gives the selected fixture pods to the scheduler and the kubelets, which
+// go on from the state that each is in. It is an error if it finds none.
+func (c *Cluster) HandOver(selectors ...PodSelector) error {
+	query, err := queryFor(selectors)
+	if err != nil {
+		return fmt.Errorf("sim: HandOver: %w", err)
+	}
+	return c.engine.Do(func() error {
+		pods, found := store.ViewOf[*corev1.Pod](c.engine.Store), false
+		for _, pod := range c.selectPods(query, selectors) {
+			entry := pods.Entry(store.KeyOf(pod))
+			found = found || entry.Fixture
+			pods.Release(entry)
+		}
+		if !found {
+			return errors.New("sim: HandOver: the selectors pick no fixture pod")
+		}
+		return nil
+	})
+}

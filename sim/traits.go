@@ -1,0 +1,167 @@
+package sim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/store"
+)
+
+// A PodSelector picks pods for a query or a script: a [Trait] or a [PodState].
+type PodSelector interface {
+	// narrow lets the query use an index, or says why the selector makes no sense.
+	narrow(*store.Query) error
+	matches(*store.Store, *corev1.Pod) bool
+}
+
+// A Trait is something that is true of a pod. As an [ObjectOption] it makes it so;
+// as a [PodSelector] it picks the pods of which it is.
+type Trait struct {
+	make  func(*blueprint) error
+	test  func(*store.Store, *corev1.Pod) bool
+	index func(*store.Query)
+	err   error
+}
+
+func (t Trait) check() error {
+	if t.test == nil && t.err == nil {
+		return errors.New("a Trait is empty: make one with a function such as sim.OnNode")
+	}
+	return t.err
+}
+
+func (t Trait) build(b *blueprint) error {
+	if err := t.check(); err != nil {
+		return err
+	}
+	return t.make(b)
+}
+
+func (t Trait) narrow(q *store.Query) error {
+	if t.index != nil {
+		t.index(q)
+	}
+	return t.check()
+}
+
+func (t Trait) matches(s *store.Store, pod *corev1.Pod) bool { return t.test(s, pod) }
+
+// OnNode is true of a pod that is bound to the node or, for "", to none.
+func OnNode(name string) Trait {
+	return Trait{
+		make:  func(b *blueprint) error { b.spec.NodeName = name; return b.onlyWithPods("OnNode") },
+		test:  func(_ *store.Store, pod *corev1.Pod) bool { return pod.Spec.NodeName == name },
+		index: func(q *store.Query) { q.Node = name },
+	}
+}
+
+// InNamespace is true of a pod in the namespace.
+func InNamespace(name string) Trait {
+	return Trait{
+		make:  func(b *blueprint) error { b.meta.Namespace = name; return nil },
+		test:  func(_ *store.Store, pod *corev1.Pod) bool { return pod.Namespace == name },
+		index: func(q *store.Query) { q.Namespace = name },
+	}
+}
+
+// Labeled is true of a pod with the label. On a workload or a budget, it is also
+// part of the selector.
+func Labeled(key, value string) Trait {
+	return Trait{
+		make: func(b *blueprint) error { b.meta.Labels[key] = value; return nil },
+		test: func(_ *store.Store, pod *corev1.Pod) bool {
+			have, ok := pod.Labels[key]
+			return ok && have == value
+		},
+		index: func(q *store.Query) { q.Labels = labels.SelectorFromValidatedSet(labels.Set{key: value}) },
+	}
+}
+
+// Named is true of a pod with the name.
+func Named(name string) Trait {
+	return Trait{
+		make: func(b *blueprint) error { b.meta.Name = name; return nil },
+		test: func(_ *store.Store, pod *corev1.Pod) bool { return pod.Name == name },
+	}
+}
+
+// Image is true of a pod that has a container with the image.
+func Image(image string) Trait {
+	return Trait{
+		make: func(b *blueprint) error { b.spec.Containers[0].Image = image; return b.onlyWithPods("Image") },
+		test: func(_ *store.Store, pod *corev1.Pod) bool {
+			for i := range pod.Spec.Containers {
+				if pod.Spec.Containers[i].Image == image {
+					return true
+				}
+			}
+			return false
+		},
+	}
+}
+
+// OwnedBy is true of a pod that owner controls, directly or through a ReplicaSet.
+// A built object also gets the owner's namespace, and the labels that it gives its
+// pods. The owner need not have a UID, or be in the cluster.
+func OwnedBy(owner runtime.Object) Trait {
+	resource := kinds.ForObject(owner)
+	if resource == nil || reflect.ValueOf(owner).IsNil() {
+		return Trait{err: fmt.Errorf("OwnedBy: want one of client-go's objects, not a nil or a %T", owner)}
+	}
+	obj := owner.DeepCopyObject().(kinds.Object)
+	ref := workloadRef{resource, store.Key{Namespace: cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault), Name: obj.GetName()}}
+	return Trait{
+		make: func(b *blueprint) error {
+			if resource.Namespaced {
+				b.meta.Namespace = ref.Namespace
+			}
+			b.meta.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(obj, resource.GroupVersionKind())}
+			maps.Copy(b.meta.Labels, podLabels(obj))
+			return nil
+		},
+		test: ref.controls,
+	}
+}
+
+func podLabels(owner kinds.Object) map[string]string {
+	switch owner := owner.(type) {
+	case *appsv1.Deployment:
+		return owner.Spec.Template.Labels
+	case *appsv1.ReplicaSet:
+		return owner.Spec.Template.Labels
+	case *appsv1.DaemonSet:
+		return owner.Spec.Template.Labels
+	case *appsv1.StatefulSet:
+		return owner.Spec.Template.Labels
+	}
+	return nil
+}
+
+// A workloadRef names an owner of pods.
+type workloadRef struct {
+	resource *kinds.Resource
+	store.Key
+}
+
+func (w workloadRef) controls(s *store.Store, pod *corev1.Pod) bool {
+	ref := metav1.GetControllerOfNoCopy(pod)
+	if ref == nil || w.resource.Namespaced && pod.Namespace != w.Namespace {
+		return false
+	}
+	if ref.Kind == "ReplicaSet" && w.resource.Kind != "ReplicaSet" {
+		if set, _ := s.Owner(pod, ref); set != nil {
+			ref = metav1.GetControllerOfNoCopy(set.Object)
+		}
+	}
+	return ref != nil && ref.Kind == w.resource.Kind && ref.Name == w.Name
+}

@@ -1,0 +1,29 @@
+package sim
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Warning says where the cluster does less than a real one would, or that a
+// caller floods it.
+type Warning struct {
+	Object  string // such as "StatefulSet default/db"; may be empty
+	Field   string // such as "spec.topologySpreadConstraints"; may be empty
+	Message string
+}
+
+// String returns the warning as one line.
+func (w Warning) String() string {
+	return strings.Join(slices.DeleteFunc([]string{w.Object, w.Field, w.Message}, func(part string) bool { return part == "" }), ": ")
+}
+
+// Warnings returns each warning once, oldest first, up to a thousand of them.
+// A test that must not lean on anything unsimulated can require that there are none.
+func (c *Cluster) Warnings() []Warning {
+	var warnings []Warning
+	for _, w := range c.engine.Warnings() {
+		warnings = append(warnings, Warning(w))
+	}
+	return warnings
+}
