@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/fakecluster/fakecluster/sim"
+)
+
+// describeWarnings gives each message once, with the objects that it is about.
+func describeWarnings(warnings []sim.Warning) string {
+	var messages []string
+	objects := map[string][]string{}
+	for _, w := range warnings {
+		message := sim.Warning{Field: w.Field, Message: w.Message}.String()
+		if objects[message] == nil {
+			messages = append(messages, message)
+		}
+		objects[message] = append(objects[message], w.Object)
+	}
+	var out strings.Builder
+	for _, message := range messages {
+		fmt.Fprintln(&out, "warning:", sim.Warning{Object: someOf(objects[message], 2), Message: message})
+	}
+	return out.String()
+}
+
+func describeNodes(nodes []*corev1.Node) string {
+	if len(nodes) == 0 {
+		return "the cluster has none: give --nodes N"
+	}
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.Name
+	}
+	return "the cluster has " + someOf(names, 5)
+}
+
+func someOf(names []string, shown int) string {
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
