@@ -67,15 +67,15 @@ func replicaSetFailedCreate(s *session) {
 	rs := must(s.replicaSets().List(s.ctx, listOpts)).Items[0]
 	show(s, "no account", rs.Status.Conditions)
 	s.events("ReplicaSet", rs.Name, "FailedCreate")
-	s.deploymentState("its deployment", "web")
+	s.webState("its deployment")
 	must(s.client.CoreV1().ServiceAccounts(s.ns).Create(s.ctx, &corev1.ServiceAccount{ObjectMeta: named("late")}, createOpts))
 	s.await("pods", func() bool { return len(s.podsOf("web")) == 2 })
 	s.settle()
-	s.deploymentState("with the account", "web")
+	s.webState("with the account")
 }
 
-func (s *session) patchDeployment(name, patch string) {
-	must(s.deployments().Patch(s.ctx, name, types.StrategicMergePatchType, []byte(patch), patchOpts))
+func (s *session) patchWeb(patch string) {
+	must(s.deployments().Patch(s.ctx, "web", types.StrategicMergePatchType, []byte(patch), patchOpts))
 	s.settle()
 }
 
@@ -83,8 +83,8 @@ func withImage(tag string) string {
 	return `{"spec":{"template":{"spec":{"containers":[{"name":"main","image":"example.com/app:` + tag + `"}]}}}}`
 }
 
-func (s *session) deploymentState(label, name string) {
-	d := must(s.deployments().Get(s.ctx, name, getOpts))
+func (s *session) webState(label string) {
+	d := must(s.deployments().Get(s.ctx, "web", getOpts))
 	st := d.Status
 	s.notef("%s: generation %d observed %d, %d replicas, %d updated, %d ready, %d available, %d unavailable, %v", label,
 		d.Generation, st.ObservedGeneration, st.Replicas, st.UpdatedReplicas, st.ReadyReplicas, st.AvailableReplicas, st.UnavailableReplicas, d.Annotations)
@@ -92,7 +92,7 @@ func (s *session) deploymentState(label, name string) {
 	for _, c := range st.Conditions {
 		lines = append(lines, fmt.Sprintf("  %s=%s %s: %s", c.Type, c.Status, c.Reason, c.Message))
 	}
-	for _, rs := range must(s.replicaSets().List(s.ctx, ofApp(name))).Items {
+	for _, rs := range must(s.replicaSets().List(s.ctx, ofApp("web"))).Items {
 		lines = append(lines, fmt.Sprintf("  set of %s: %d replicas, %v", rs.Spec.Template.Spec.Containers[0].Image, *rs.Spec.Replicas, rs.Annotations))
 	}
 	slices.Sort(lines)
@@ -105,23 +105,23 @@ func deploymentRollout(s *session) {
 	d.Annotations = map[string]string{"team": "a", corev1.LastAppliedConfigAnnotation: "{}"}
 	must(s.deployments().Create(s.ctx, d, createOpts))
 	s.settle()
-	s.deploymentState("created", "web")
+	s.webState("created")
 	rs := must(s.replicaSets().List(s.ctx, listOpts)).Items[0]
 	rs.Status = appsv1.ReplicaSetStatus{}
 	show(s, "its set", rs)
-	s.patchDeployment("web", withImage("2"))
-	s.deploymentState("rolled", "web")
+	s.patchWeb(withImage("2"))
+	s.webState("rolled")
 	s.events("Deployment", "web")
-	s.patchDeployment("web", `{"spec":{"replicas":3}}`)
-	s.deploymentState("scaled", "web")
-	s.patchDeployment("web", withImage("1"))
-	s.deploymentState("rolled back", "web")
-	s.patchDeployment("web", `{"spec":{"paused":true}}`)
-	s.patchDeployment("web", withImage("3"))
-	s.patchDeployment("web", `{"spec":{"replicas":1}}`)
-	s.deploymentState("changed and scaled while paused", "web")
-	s.patchDeployment("web", `{"spec":{"paused":false,"revisionHistoryLimit":1}}`)
-	s.deploymentState("resumed, with a short history", "web")
+	s.patchWeb(`{"spec":{"replicas":3}}`)
+	s.webState("scaled")
+	s.patchWeb(withImage("1"))
+	s.webState("rolled back")
+	s.patchWeb(`{"spec":{"paused":true}}`)
+	s.patchWeb(withImage("3"))
+	s.patchWeb(`{"spec":{"replicas":1}}`)
+	s.webState("changed and scaled while paused")
+	s.patchWeb(`{"spec":{"paused":false,"revisionHistoryLimit":1}}`)
+	s.webState("resumed, with a short history")
 }
 
 // deploymentStuck rolls to pods that cannot be placed, which holds the rollout at its bounds.
@@ -129,19 +129,19 @@ func deploymentStuck(s *session) {
 	s.addNode("a", "8")
 	must(s.deployments().Create(s.ctx, newDeployment("web", 10), createOpts))
 	s.settle()
-	s.patchDeployment("web", `{"spec":{"template":{"spec":{"nodeSelector":{"role":"absent"},"containers":[{"name":"main","image":"example.com/app:2"}]}}}}`)
-	s.deploymentState("stuck", "web")
-	s.patchDeployment("web", `{"spec":{"replicas":15}}`)
-	s.deploymentState("scaled up while stuck", "web")
-	s.patchDeployment("web", `{"spec":{"progressDeadlineSeconds":3}}`)
+	s.patchWeb(`{"spec":{"template":{"spec":{"nodeSelector":{"role":"absent"},"containers":[{"name":"main","image":"example.com/app:2"}]}}}}`)
+	s.webState("stuck")
+	s.patchWeb(`{"spec":{"replicas":15}}`)
+	s.webState("scaled up while stuck")
+	s.patchWeb(`{"spec":{"progressDeadlineSeconds":3}}`)
 	s.await("the deadline", func() bool {
 		return slices.ContainsFunc(must(s.deployments().Get(s.ctx, "web", getOpts)).Status.Conditions,
 			func(c appsv1.DeploymentCondition) bool { return c.Reason == "ProgressDeadlineExceeded" })
 	})
-	s.deploymentState("past its deadline", "web")
-	s.patchDeployment("web", `{"spec":{"progressDeadlineSeconds":600,"template":{"spec":{"nodeSelector":null,"containers":[{"name":"main","image":"example.com/app:3"}]}}}}`)
+	s.webState("past its deadline")
+	s.patchWeb(`{"spec":{"progressDeadlineSeconds":600,"template":{"spec":{"nodeSelector":null,"containers":[{"name":"main","image":"example.com/app:3"}]}}}}`)
 	s.settle()
-	s.deploymentState("mended", "web")
+	s.webState("mended")
 }
 
 func deploymentRecreate(s *session) {
@@ -150,8 +150,8 @@ func deploymentRecreate(s *session) {
 	d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 	must(s.deployments().Create(s.ctx, d, createOpts))
 	s.settle()
-	s.patchDeployment("web", withImage("2"))
-	s.deploymentState("recreated", "web")
+	s.patchWeb(withImage("2"))
+	s.webState("recreated")
 	s.events("Deployment", "web")
 }
 

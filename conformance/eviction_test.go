@@ -229,8 +229,8 @@ func budgetFollowsScale(s *session) {
 	must(s.deployments().Create(s.ctx, newDeployment("web", 4), createOpts))
 	s.addBudget(newBudget("web", "web", "", "25%"))
 	s.budgetState("web")
-	s.patchDeployment("web", `{"spec":{"replicas":9}}`)
+	s.patchWeb(`{"spec":{"replicas":9}}`)
 	s.budgetState("web")
-	s.patchDeployment("web", `{"spec":{"template":{"spec":{"nodeSelector":{"role":"absent"}}}}}`)
+	s.patchWeb(`{"spec":{"template":{"spec":{"nodeSelector":{"role":"absent"}}}}}`)
 	s.budgetState("web")
 }

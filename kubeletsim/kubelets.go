@@ -53,6 +53,9 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	switch {
 	case pod == nil:
+		if w := k.workers[entry]; w != nil && w.signalled.IsZero() && !podstate.Finished(old) && w.describes(old) {
+			w.signal(old) // a forced deletion leaves only the events to show for it
+		}
 		k.podQueue.Forget(entry)
 		k.dropWorker(entry)
 	case entry.Held || pod.Spec.NodeName == "" && !entry.Fixture:
@@ -81,7 +84,7 @@ func (k *Kubelets) syncPod(entry *store.Entry) {
 		k.finish(entry, w)
 		return
 	}
-	if w == nil || len(w.containers) != len(pod.Spec.InitContainers)+len(pod.Spec.Containers) {
+	if w == nil || !w.describes(pod) {
 		k.dropWorker(entry)
 		w = k.newWorker(pod, node)
 		k.workers[entry] = w

@@ -101,6 +101,11 @@ func (k *Kubelets) newWorker(pod *corev1.Pod, node *corev1.Node) *worker {
 	return w
 }
 
+// describes is false if a write through the tracker has changed the number of containers.
+func (w *worker) describes(pod *corev1.Pod) bool {
+	return len(w.containers) == len(pod.Spec.InitContainers)+len(pod.Spec.Containers)
+}
+
 // advance makes the transitions that are due, and returns when the next one is.
 func (w *worker) advance(pod *corev1.Pod) (moved bool, next time.Time) {
 	if pod.DeletionTimestamp != nil {

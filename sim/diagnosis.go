@@ -24,7 +24,7 @@ func (c *Cluster) Diagnosis() string {
 		for entry := range c.engine.Trace.Latest() {
 			if entry.Err != nil {
 				refusals = append(refusals, newTraceEntry(entry))
-			} else if entry.Revision != 0 {
+			} else if cameWith := entry.Simulated && entry.Time.Equal(c.start); entry.Revision != 0 && !cameWith {
 				writes = append(writes, newTraceEntry(entry))
 			}
 		}

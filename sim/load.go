@@ -71,6 +71,9 @@ func (c *Cluster) load(contents *manifest.Contents, opts []LoadOption) error {
 		}
 		opt.apply(&config)
 	}
+	if len(contents.Documents)+len(contents.Notes) == 0 {
+		return errors.New("there are no objects to load")
+	}
 	dateDump(contents.Documents)
 	slices.SortStableFunc(contents.Documents, func(a, b manifest.Document) int { return byDependency(a.Object, b.Object) })
 	return c.engine.Atomically(func() error {

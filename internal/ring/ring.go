@@ -3,10 +3,14 @@ package ring
 
 import "iter"
 
-// A Ring grows on demand up to its limit.
+const blockSize = 32
+
+// A Ring takes memory a block at a time, so that an empty one costs nothing and
+// a growing one never copies its items.
 type Ring[T any] struct {
-	items       []T
-	head, count int
+	blocks      []*[blockSize]T
+	spare       *[blockSize]T
+	head, count int // head is within the first block
 	limit       int
 }
 
@@ -17,17 +21,18 @@ func New[T any](limit int) Ring[T] { return Ring[T]{limit: limit} }
 func (r *Ring[T]) Len() int { return r.count }
 
 // At returns the i-th oldest item.
-func (r *Ring[T]) At(i int) *T { return &r.items[(r.head+i)%len(r.items)] }
+func (r *Ring[T]) At(i int) *T { return &r.blocks[(r.head+i)/blockSize][(r.head+i)%blockSize] }
 
 // Push adds item, and returns the one that it pushed out, if any.
 func (r *Ring[T]) Push(item T) (dropped T, full bool) {
 	if full = r.count == r.limit; full {
 		dropped = r.Pop()
-	} else if r.count == len(r.items) {
-		grown := make([]T, min(max(8, 2*r.count), r.limit))
-		n := copy(grown, r.items[r.head:])
-		copy(grown[n:], r.items[:r.head])
-		r.items, r.head = grown, 0
+	}
+	if r.head+r.count == len(r.blocks)*blockSize {
+		if r.spare == nil {
+			r.spare = new([blockSize]T)
+		}
+		r.blocks, r.spare = append(r.blocks, r.spare), nil
 	}
 	*r.At(r.count) = item
 	r.count++
@@ -37,16 +42,22 @@ func (r *Ring[T]) Push(item T) (dropped T, full bool) {
 // Pop removes the oldest item. The ring must not be empty.
 func (r *Ring[T]) Pop() T {
 	var item T
-	item, r.items[r.head] = r.items[r.head], item
-	r.head = (r.head + 1) % len(r.items)
+	item, *r.At(0) = *r.At(0), item
 	r.count--
+	if r.head++; r.head == blockSize {
+		r.spare, r.blocks[0] = r.blocks[0], nil
+		r.blocks, r.head = r.blocks[1:], 0
+	}
 	return item
 }
 
 // All yields the items, oldest first.
 func (r *Ring[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
-		for i := 0; i < r.count && yield(*r.At(i)); i++ {
+		for i := range r.count {
+			if !yield(*r.At(i)) {
+				return
+			}
 		}
 	}
 }

@@ -127,16 +127,21 @@ func (c *controller) newRollout(d *appsv1.Deployment, key store.Key) *rollout {
 	sets := workload.Claim(c.client, c.sets, d, *c.selectors.Of(key))
 	slices.SortFunc(sets, byAge)
 	for _, rs := range sets {
-		if c.sets.Entry(store.KeyOf(rs)).Fixture {
-			rs = defaults.Copy(rs)
-		}
-		if r.current == nil && sameTemplate(&rs.Spec.Template, &d.Spec.Template) {
+		if rs = c.defaulted(rs); r.current == nil && sameTemplate(&rs.Spec.Template, &d.Spec.Template) {
 			r.current = rs
 		} else {
 			r.old = append(r.old, rs)
 		}
 	}
 	return r
+}
+
+// defaulted fills in a stored ReplicaSet, if it is a fixture.
+func (c *controller) defaulted(rs *appsv1.ReplicaSet) *appsv1.ReplicaSet {
+	if entry := c.sets.Entry(store.KeyOf(rs)); entry == nil || entry.Fixture {
+		return defaults.Copy(rs)
+	}
+	return rs
 }
 
 // byAge falls back on the revision, since creation times are whole seconds.
@@ -159,8 +164,8 @@ func (r *rollout) update(rs *appsv1.ReplicaSet, change func(*appsv1.ReplicaSet))
 	if err := r.client.Update(next); err != nil {
 		r.err = cmp.Or(r.err, err)
 	} else if r.current == rs {
-		r.current = next
+		r.current = r.defaulted(next)
 	} else {
-		r.old[slices.Index(r.old, rs)] = next
+		r.old[slices.Index(r.old, rs)] = r.defaulted(next)
 	}
 }

@@ -149,6 +149,7 @@ func (r *rollout) writeStatus(before *appsv1.Deployment) {
 	now, old := &r.d.Status, &before.Status
 	if counts(now) != counts(old) || now.CollisionCount != old.CollisionCount || !slices.Equal(now.Conditions, old.Conditions) ||
 		!store.SameLabels(r.d.Annotations, before.Annotations) {
-		r.client.UpdateStatus(r.d)
+		written := *r.d // the server takes it over, and strips a fixture of its defaults
+		r.client.UpdateStatus(&written)
 	}
 }

@@ -1,0 +1,50 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
+KUBERNETES_VERSIONS := v0.36.6 v0.37.2
+KUBERNETES_MODULES := api apimachinery client-go component-helpers
+
+.PHONY: demo test race vet lint bench compat conformance
+
+# Drain a node of a small example cluster.
+demo:
+	@go run ./cmd/fakecluster drain -f examples/manifests/shop.yaml --nodes 3 node-1
+
+# examples/ is a module of its own, so each of these runs twice.
+test:
+	go test ./...
+	go -C examples test ./...
+
+race:
+	go test -race ./...
+	go -C examples test -race ./...
+
+vet:
+	go build ./... && go vet ./...
+	go -C examples build ./... && go -C examples vet ./...
+
+lint: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run ./...
+	cd examples && $(GOLANGCI_LINT) run ./...
+
+$(GOLANGCI_LINT):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	mv bin/golangci-lint $@
+
+bench:
+	@go test ./sim -run '^$$' -bench . -benchtime 3s
+	@cd examples/kubectldrain && go test -run '^TestDrainCost$$' -drains 500
+
+# Test against newer Kubernetes libraries, leaving go.mod as it is.
+compat:
+	@mkdir -p bin
+	set -e; for version in $(KUBERNETES_VERSIONS); do \
+		cp go.mod bin/compat.mod; cp go.sum bin/compat.sum; \
+		go get -modfile=bin/compat.mod $(KUBERNETES_MODULES:%=k8s.io/%@$$version); \
+		go test -modfile=bin/compat.mod -mod=mod ./...; \
+	done
+
+# Record a real cluster's answers again. See docs/fidelity.md.
+conformance:
+	@test -n "$$FAKECLUSTER_CONFORMANCE_KUBECONFIG" || { echo "set FAKECLUSTER_CONFORMANCE_KUBECONFIG to the kubeconfig of a disposable cluster" >&2; exit 2; }
+	go test ./conformance -count=1 -timeout 30m -run '^TestRecord$$'
+	go test ./conformance -count=1 -run '^TestReplay$$'

@@ -1,0 +1,73 @@
+package scheduler_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/fakecluster/fakecluster/sim"
+)
+
+func TestEqualPodsSpreadEvenly(t *testing.T) {
+	for seed := range uint64(10) {
+		sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+			require.NoError(t, c.Add(sim.Deployment("web", 9, sim.Requests("cpu", "1m"), sim.Requests("memory", "1Mi"))))
+			require.NoError(t, c.Settle())
+			for _, node := range []string{"node-1", "node-2", "node-3"} {
+				require.Len(t, c.Pods(sim.OnNode(node)), 3)
+			}
+		}, sim.WithNodes(3), sim.WithSeed(seed))
+	}
+}
+
+func TestFreedRoomGoesToTheHighestPriority(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		urgent := sim.Pod("urgent", sim.Requests("cpu", "1"))
+		urgent.Spec.PriorityClassName = "system-node-critical"
+		for _, pod := range []*corev1.Pod{sim.Pod("holder", sim.Requests("cpu", "1")), sim.Pod("earlier", sim.Requests("cpu", "1")), urgent} {
+			require.NoError(t, c.Add(pod))
+			require.NoError(t, c.Settle())
+		}
+		require.Len(t, c.Warnings(), 1)
+		require.Contains(t, c.Warnings()[0].String(), "Pod default/urgent: spec.priority: preemption is not simulated")
+
+		require.NoError(t, c.Client().CoreV1().Pods("default").Delete(t.Context(), "holder", metav1.DeleteOptions{}))
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Pods(sim.Ready, sim.Named("urgent")), 1)
+		require.Len(t, c.Pods(sim.Pending, sim.Named("earlier")), 1)
+	}, sim.WithNodes(1, sim.Capacity("cpu", "1")))
+}
+
+func TestAChangeToAWaitingPodIsTriedAgain(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		pod := sim.Pod("a")
+		pod.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/gate"}}
+		require.NoError(t, c.Add(pod))
+		for _, step := range []struct{ reason, patch string }{
+			{"SchedulingGated", `{"spec":{"schedulingGates":null}}`},
+			{"Unschedulable", `{"spec":{"tolerations":[{"operator":"Exists"}]}}`},
+		} {
+			require.NoError(t, c.Settle())
+			require.Equal(t, step.reason, c.Pods()[0].Status.Conditions[0].Reason)
+			_, err := c.Client().CoreV1().Pods("default").Patch(t.Context(), "a", types.MergePatchType, []byte(step.patch), metav1.PatchOptions{})
+			require.NoError(t, err)
+		}
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Pods(sim.Ready), 1)
+	}, sim.WithNodes(1, sim.Taint("dedicated", "db", corev1.TaintEffectNoExecute)))
+}
+
+func TestPodCountAndExtendedResources(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		require.NoError(t, c.Add(sim.Deployment("gpu", 2, sim.Requests("example.com/gpu", "1"))))
+		require.NoError(t, c.Settle())
+		require.Contains(t, c.Pods(sim.Pending)[0].Status.Conditions[0].Message, "1 Insufficient example.com/gpu.")
+		require.NoError(t, c.Add(sim.Deployment("web", 2)))
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Pods(sim.Ready), 2)
+		require.Contains(t, c.Pods(sim.Pending, sim.Labeled("app", "web"))[0].Status.Conditions[0].Message, "1 Too many pods.")
+	}, sim.WithNodes(1, sim.Capacity("pods", "2"), sim.Capacity("example.com/gpu", "1")))
+}

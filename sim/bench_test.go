@@ -1,0 +1,80 @@
+package sim_test
+
+import (
+	"fmt"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/fakecluster/fakecluster/runners/drain"
+	"github.com/fakecluster/fakecluster/sim"
+)
+
+func BenchmarkNewCluster(b *testing.B) {
+	for _, nodes := range []int{0, 3} {
+		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
+			for b.Loop() {
+				c, err := sim.New(sim.WithNodes(nodes))
+				require.NoError(b, err)
+				c.Close()
+			}
+		})
+	}
+}
+
+// BenchmarkDrain brings six replicas up under a budget, drains a node with
+// drain.Node, and waits until all six are Ready again.
+func BenchmarkDrain(b *testing.B) {
+	for b.Loop() {
+		c, err := sim.New(sim.WithNodes(3))
+		require.NoError(b, err)
+		require.NoError(b, c.Add(sim.Deployment("web", 6), sim.Budget("web", sim.MinAvailable(5))))
+		require.NoError(b, c.Settle())
+		_, err = drain.Node(b.Context(), c.Client(), "node-1", drain.WithClock(c.Clock()))
+		require.NoError(b, err)
+		require.NoError(b, c.Settle())
+		require.Len(b, c.Pods(sim.Ready), 6)
+		c.Close()
+	}
+}
+
+// BenchmarkPodsToReady times a new cluster of 30 pods a node until every pod is
+// Ready: in Deployments of 100, with a budget on each, and in one Deployment.
+func BenchmarkPodsToReady(b *testing.B) {
+	for _, layout := range []string{"hundreds", "budgets", "one"} {
+		for _, pods := range []int{1_500, 15_000} {
+			b.Run(fmt.Sprintf("%s/pods=%d", layout, pods), func(b *testing.B) { benchmarkPodsToReady(b, layout, pods) })
+		}
+	}
+}
+
+func benchmarkPodsToReady(b *testing.B, layout string, pods int) {
+	replicas := 100
+	if layout == "one" {
+		replicas = pods
+	}
+	var memory runtime.MemStats
+	for b.Loop() {
+		c, err := sim.New(sim.WithNodes(pods / 30))
+		require.NoError(b, err)
+		for i := range pods / replicas {
+			name := fmt.Sprint("app-", i)
+			require.NoError(b, c.Add(sim.Deployment(name, replicas, sim.Requests("cpu", "100m"), sim.Requests("memory", "128Mi"))))
+			if layout == "budgets" {
+				require.NoError(b, c.Add(sim.Budget(name, sim.MaxUnavailable("10%"))))
+			}
+		}
+		require.NoError(b, c.Settle())
+
+		b.StopTimer()
+		runtime.GC()
+		runtime.ReadMemStats(&memory)
+		require.Len(b, c.Pods(sim.Ready), pods)
+		c.Close()
+		runtime.GC()
+		b.StartTimer()
+	}
+	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*pods), "µs/pod")
+	b.ReportMetric(float64(memory.HeapAlloc)/float64(pods)/1024, "KiB/pod")
+}

@@ -1,0 +1,63 @@
+package sim_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1beta1 "k8s.io/api/policy/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/sim"
+)
+
+func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
+	set := func(change func(*corev1.PodSpec)) runtime.Object {
+		rs := sim.ReplicaSet("a", 3)
+		change(&rs.Spec.Template.Spec)
+		return rs
+	}
+	for want, obj := range map[string]runtime.Object{
+		"StatefulSet default/a: StatefulSet is stored but not simulated": &appsv1.StatefulSet{ObjectMeta: named("a")},
+		"stored apart and nothing acts on it; use policy/v1":             &policyv1beta1.PodDisruptionBudget{ObjectMeta: named("a")},
+		"Secret default/a: stringData":                                   &corev1.Secret{ObjectMeta: named("a"), StringData: map[string]string{"a": "b"}},
+		"spec.replicas: fakecluster simulates at most 500000":            sim.ReplicaSet("a", 2e9),
+		"Pod default/a: spec.nodeName: the kubelet's admission":          sim.Pod("a", sim.OnNode("node-1"), sim.Requests("cpu", "9")),
+
+		"pods of ReplicaSet default/a: spec.affinity.podAntiAffinity": set(func(p *corev1.PodSpec) {
+			p.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{}}
+		}),
+		"spec.topologySpreadConstraints": set(func(p *corev1.PodSpec) { p.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{}} }),
+		"spec.containers.ports.hostPort": set(func(p *corev1.PodSpec) { p.Containers[0].Ports = []corev1.ContainerPort{{HostPort: 80}} }),
+		"spec.activeDeadlineSeconds":     set(func(p *corev1.PodSpec) { p.ActiveDeadlineSeconds = ptr.To[int64](1) }),
+		"Secret default/s is missing": set(func(p *corev1.PodSpec) {
+			p.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "s"}}}}
+		}),
+	} {
+		c := stepped(t, sim.WithNodes(1))
+		require.NoError(t, c.Add(obj))
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Warnings(), 1, want)
+		require.Contains(t, c.Warnings()[0].String(), want)
+	}
+}
+
+func TestNodeFailuresWarn(t *testing.T) {
+	c := stepped(t, sim.WithNodes(1))
+	require.NoError(t, c.Add(sim.Pod("a")))
+	require.NoError(t, c.Settle())
+	nodes, node := c.Client().CoreV1().Nodes(), sim.Get[*corev1.Node](c, "node-1")
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
+	_, err := nodes.UpdateStatus(t.Context(), node, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	require.NoError(t, c.Settle())
+	require.Equal(t, corev1.TaintNodeUnreachable, sim.Get[*corev1.Node](c, "node-1").Spec.Taints[0].Key)
+	require.NoError(t, nodes.Delete(t.Context(), "node-1", metav1.DeleteOptions{}))
+
+	require.Len(t, c.Warnings(), 2)
+	require.Contains(t, c.Warnings()[0].Message, "the loss of a node is not simulated")
+	require.Contains(t, c.Warnings()[1].Message, "a deleted node's pods")
+}
