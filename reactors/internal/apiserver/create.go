@@ -2,9 +2,7 @@ package apiserver
 
 import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -13,14 +11,12 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/validation"
 )
 
-var metadataPath = field.NewPath("metadata")
-
 func (s *server) create(req *engine.Request) (kinds.Object, error) {
 	obj, err := body(req)
 	if err != nil {
 		return nil, err
 	}
-	resource, table, strategy := req.Resource, s.table(req), strategyOf(req.Resource)
+	resource, table := req.Resource, s.table(req)
 	if resource.Namespaced && req.Namespace == "" {
 		return nil, apierrors.NewBadRequest("an empty namespace may not be set during creation")
 	}
@@ -34,13 +30,13 @@ func (s *server) create(req *engine.Request) (kinds.Object, error) {
 	obj.SetCreationTimestamp(s.engine.Timestamp())
 	obj.SetDeletionTimestamp(nil)
 	obj.SetDeletionGracePeriodSeconds(nil)
-	if strategy.has(startsAtGenerationOne) {
+	if strategyOf(resource).has(startsAtGenerationOne) {
 		obj.SetGeneration(1)
 	}
 	dropEmptyMetadata(obj)
 	s.prepareCreate(resource, obj)
 
-	errs := apivalidation.ValidateObjectMetaAccessor(obj, resource.Namespaced, strategy.nameRule(), metadataPath)
+	errs := metadataErrors(resource, obj)
 	if errs = append(errs, validation.Content(obj)...); len(errs) > 0 {
 		return nil, apierrors.NewInvalid(resource.GroupKind(), obj.GetName(), errs)
 	}

@@ -47,7 +47,7 @@ func describe(r *kinds.Resource) []metav1.APIResource {
 	if r.HasScale {
 		subresource("scale", "autoscaling", "v1", "Scale", "get", "patch", "update")
 	}
-	if r.HasStatus {
+	if hasStatus(r) {
 		subresource("status", "", "", r.Kind, "get", "patch", "update")
 	}
 	return resources

@@ -81,7 +81,7 @@ func (s *server) route(req *engine.Request) (resp engine.Response, err error) {
 		err = s.evict(req)
 	case sub == "binding" && resource.Resource == "pods" && verb == trace.Create:
 		err = s.bind(req)
-	case sub != "" && (sub != "status" || !resource.HasStatus):
+	case sub != "" && (sub != "status" || !hasStatus(resource)):
 		err = unknownSubresource(req)
 	case verb == trace.Get:
 		resp.Object, err = s.get(req)

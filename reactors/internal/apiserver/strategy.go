@@ -20,6 +20,7 @@ const (
 	namedByDNSLabel
 	namedByDNS1035Label
 	namedFreely // by any path segment
+	lacksStatus // although later versions of client-go give it one
 
 	plain     strategy = 0
 	generated          = startsAtGenerationOne | countsChanges
@@ -36,7 +37,7 @@ var strategies = map[string]strategy{
 	"controllerrevisions":               plain,
 	"cronjobs":                          generated,
 	"csidrivers":                        countsChanges | needsVersion,
-	"csinodes":                          needsVersion,
+	"csinodes":                          needsVersion | lacksStatus,
 	"csistoragecapacities":              needsVersion,
 	"daemonsets":                        generated,
 	"deployments":                       generated | countsAnnotations,
@@ -100,6 +101,8 @@ func served(r *kinds.Resource) bool {
 	_, ok := strategies[r.Resource]
 	return ok && r.Stable()
 }
+
+func hasStatus(r *kinds.Resource) bool { return r.HasStatus && !strategyOf(r).has(lacksStatus) }
 
 func (s strategy) has(trait strategy) bool { return s&trait != 0 }
 

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -77,7 +76,7 @@ func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Obje
 		errs = updateContent(resource, entry, obj)
 	}
 	if !req.Simulated { // components write only valid, real changes
-		errs = append(newErrors(entry, obj, old, metadataErrors), errs...)
+		errs = append(newErrors(entry, obj, old, metadataUpdateErrors), errs...)
 	}
 	if len(errs) > 0 {
 		return nil, apierrors.NewInvalid(resource.GroupKind(), req.Name, errs)
@@ -93,38 +92,6 @@ func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Obje
 		s.table(req).Put(obj, req.Cause)
 	}
 	return obj, nil
-}
-
-func keepSystemFields(obj, old kinds.Object) {
-	obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-	obj.SetResourceVersion(old.GetResourceVersion())
-	obj.SetGeneration(old.GetGeneration())
-	obj.SetCreationTimestamp(old.GetCreationTimestamp())
-	if obj.GetUID() == "" {
-		obj.SetUID(old.GetUID())
-	}
-	if old.GetDeletionTimestamp() != nil {
-		obj.SetDeletionTimestamp(old.GetDeletionTimestamp())
-	}
-	if obj.GetDeletionGracePeriodSeconds() == nil {
-		obj.SetDeletionGracePeriodSeconds(old.GetDeletionGracePeriodSeconds())
-	}
-}
-
-// dropEmptyMetadata turns empty lists and maps into nil, as encoding would.
-func dropEmptyMetadata(obj kinds.Object) {
-	if len(obj.GetLabels()) == 0 {
-		obj.SetLabels(nil)
-	}
-	if len(obj.GetAnnotations()) == 0 {
-		obj.SetAnnotations(nil)
-	}
-	if len(obj.GetFinalizers()) == 0 {
-		obj.SetFinalizers(nil)
-	}
-	if len(obj.GetOwnerReferences()) == 0 {
-		obj.SetOwnerReferences(nil)
-	}
 }
 
 // updateContent defaults and validates an update of the main resource, if it
@@ -152,11 +119,6 @@ func updateContent(resource *kinds.Resource, entry *store.Entry, obj kinds.Objec
 		obj.SetGeneration(old.GetGeneration() + 1)
 	}
 	return errs
-}
-
-func metadataErrors(obj, old kinds.Object) field.ErrorList {
-	return append(apivalidation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath),
-		apivalidation.ValidateFinalizers(obj.GetFinalizers(), metadataPath.Child("finalizers"))...)
 }
 
 // newErrors validates obj, but does not hold against it what was already wrong with a fixture.
