@@ -30,6 +30,14 @@ func defaults(s *session) {
 	}
 	show(s, "rich pod", must(s.pods().Create(s.ctx, pod, createOpts)))
 
+	whole := newPod("whole", "a", s.absentNode())
+	whole.Spec.Resources = &corev1.ResourceRequirements{Limits: resources("cpu", "2", "memory", "1Gi")}
+	for _, requests := range []corev1.ResourceList{nil, resources("cpu", "1", "ephemeral-storage", "1Gi")} {
+		whole.Spec.Containers[0].Resources.Requests = requests
+		created := must(s.pods().Create(s.ctx, whole, metav1.CreateOptions{DryRun: dryRun}))
+		show(s, "pod-level limits, "+string(created.Status.QOSClass), created.Spec.Resources)
+	}
+
 	gated := newPod("gated", "a", "")
 	gated.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/gate"}}
 	show(s, "gated pod", must(s.pods().Create(s.ctx, gated, createOpts)).Status)
@@ -60,6 +68,11 @@ func validation(s *session) {
 	pod("request over limit", func(p *corev1.PodSpec) {
 		p.Containers[0].Resources = corev1.ResourceRequirements{Requests: resources("cpu", "2"), Limits: resources("cpu", "1")}
 	})
+	pod("toleration operator", func(p *corev1.PodSpec) { p.Tolerations = []corev1.Toleration{{Key: "a", Operator: "exists"}} })
+	pod("no selector terms", requires())
+	misspelt := newPod("p", "a", "")
+	misspelt.Spec.Containers[0].Resources.Requests = resources("cpus", "1")
+	s.code("unknown resource", errOf(s.pods().Create(s.ctx, misspelt, createOpts)))
 	pod("restart policy", func(p *corev1.PodSpec) { p.RestartPolicy = "Sometimes" })
 
 	deployment := func(label string, change func(*appsv1.DeploymentSpec)) {

@@ -93,6 +93,9 @@ func (k *Kubelets) syncPod(entry *store.Entry) {
 	moved, next := w.advance(pod)
 	updated := *pod
 	if updated.Status = w.status(pod); moved || updated.Generation != pod.Status.ObservedGeneration || !kinds.Equal(&updated.Status, &pod.Status) {
+		if !moved && len(pod.Spec.ReadinessGates) == 0 && podstate.Ready(pod) != podstate.Ready(&updated) && pod.Generation == pod.Status.ObservedGeneration {
+			k.engine.WarnAbout(pod, "status", "the kubelet has put back the readiness that a caller changed: use a script, or a fixture pod, which keeps its status")
+		}
 		k.client.UpdateStatus(&updated)
 	}
 	if podstate.Finished(&updated) {

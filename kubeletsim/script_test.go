@@ -104,7 +104,7 @@ func TestBadScripts(t *testing.T) {
 		require.ErrorContains(t, c.Script(all, kubeletsim.ReadyAfter(-time.Second)), "ReadyAfter(-1s): the time must not be negative")
 		require.ErrorContains(t, c.Script(all, kubeletsim.Behavior{}), "empty Behavior")
 		require.ErrorContains(t, c.Script(all), "needs a behaviour")
-		require.ErrorContains(t, c.Script(nil, kubeletsim.ReadyAfter(0)), "a selector is nil")
+		require.ErrorContains(t, c.Script(sim.Trait{}, kubeletsim.ReadyAfter(0)), "a Trait is empty")
 	})
 }
 
@@ -127,6 +127,19 @@ func TestNodeCreatedThroughTheAPIGetsAKubelet(t *testing.T) {
 		require.Empty(t, bare.Spec.Taints)
 		require.Equal(t, "linux", bare.Labels["beta.kubernetes.io/os"])
 	})
+}
+
+func TestOverwrittenReadinessWarns(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		require.NoError(t, c.Add(sim.Pod("a")))
+		require.NoError(t, c.Settle())
+		pod := sim.Get[*corev1.Pod](c, "a")
+		pod.Status.Conditions = nil
+		_, err := c.Client().CoreV1().Pods("default").UpdateStatus(t.Context(), pod, metav1.UpdateOptions{})
+		require.NoError(t, err)
+		require.NoError(t, c.Settle())
+		require.Contains(t, c.Warnings()[0].Message, "put back the readiness")
+	}, sim.WithNodes(1))
 }
 
 func TestKubeletRestoresItsStatusUnlessThePodHasFinished(t *testing.T) {

@@ -17,6 +17,7 @@ func (s *scheduler) warnOfUnsimulated(pod *corev1.Pod) {
 	ignored("spec.affinity.podAffinity", spec.Affinity != nil && spec.Affinity.PodAffinity != nil)
 	ignored("spec.affinity.podAntiAffinity", spec.Affinity != nil && spec.Affinity.PodAntiAffinity != nil)
 	ignored("spec.topologySpreadConstraints", len(spec.TopologySpreadConstraints) > 0)
+	ignored("spec.runtimeClassName", spec.RuntimeClassName != nil)
 	ignored("spec.resourceClaims", len(spec.ResourceClaims) > 0)
 	for i := range spec.Volumes {
 		ignored("spec.volumes.persistentVolumeClaim", spec.Volumes[i].PersistentVolumeClaim != nil)

@@ -2,12 +2,14 @@ package sim
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -58,6 +60,17 @@ func describesState(obj kinds.Object) bool {
 	return obj.GetUID() != "" || obj.GetAnnotations()[kinds.AsOfAnnotation] != "" || isPod && pod.Status.Phase != ""
 }
 
+// replaceWith turns a create into a write over the object that exists. A pod is
+// patched, since it cannot lose what admission and binding have given it.
+func replaceWith(req *engine.Request, obj kinds.Object) (err error) {
+	req.Verb, req.Name = trace.Update, obj.GetName()
+	if _, isPod := obj.(*corev1.Pod); isPod {
+		req.Verb, req.PatchType = trace.Patch, types.StrategicMergePatchType
+		req.Patch, err = json.Marshal(obj)
+	}
+	return err
+}
+
 // put stores one object, which the caller gives up. Its error names the object.
 func (c *Cluster) put(obj kinds.Object, defaultNamespace string, replace bool) (err error) {
 	api, resource, namespace := c.engine.API, kinds.ForObject(obj), ""
@@ -72,10 +85,12 @@ func (c *Cluster) put(obj kinds.Object, defaultNamespace string, replace bool) (
 		api.ResolveOwners(obj)
 		req := &engine.Request{Cause: trace.Cause{Actor: user, Verb: trace.Create}, Resource: resource, Namespace: namespace, Object: obj}
 		if existing := c.engine.Store.Table(resource).Entry(store.KeyOf(obj)); existing != nil && replace {
-			req.Verb, req.Name = trace.Update, obj.GetName()
 			obj.SetResourceVersion(existing.Object.GetResourceVersion())
+			err = replaceWith(req, obj)
 		}
-		_, err = api.Handle(req)
+		if err == nil {
+			_, err = api.Handle(req)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", resource.Describe(namespace, cmp.Or(obj.GetName(), obj.GetGenerateName())), err)

@@ -151,7 +151,7 @@ func TestALoopThatNeverSleepsIsSlowed(t *testing.T) {
 	}
 	verify := func(t *testing.T, c *sim.Cluster) {
 		require.Len(t, c.Pods(sim.Ready), 1)
-		require.Less(t, len(c.Client().Actions()), 150)
+		require.Less(t, len(c.Client().Actions()), 50+3*60)
 		require.Equal(t, "Pod default/a: user repeats get pods without letting time pass, which would flood a real server: each repeat now takes 200ms", c.Warnings()[0].String())
 	}
 	c := stepped(t, sim.WithNodes(1))
@@ -169,6 +169,23 @@ func TestALoopThatNeverSleepsIsSlowed(t *testing.T) {
 		wg.Wait()
 		verify(t, c)
 	}, sim.WithNodes(1))
+}
+
+func TestManyGoroutinesMakingOneCallEachAreNotSlowed(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		var mu sync.Mutex
+		var wg sync.WaitGroup
+		for range 300 {
+			wg.Go(func() {
+				mu.Lock()
+				defer mu.Unlock()
+				_, _ = c.Client().CoreV1().Namespaces().Get(t.Context(), "default", metav1.GetOptions{})
+			})
+		}
+		wg.Wait()
+		require.Len(t, c.Client().Actions(), 300)
+		require.Empty(t, c.Warnings())
+	})
 }
 
 func TestCallsThatChangeThingsTakeNoTime(t *testing.T) {

@@ -16,10 +16,11 @@ const linesPerSection = 12
 // and the last refusals and writes. [Test] logs it when a test fails; with [New],
 // log it yourself. The wording may change.
 func (c *Cluster) Diagnosis() string {
-	var unhealthy []string
+	var unhealthy, warnings []string
 	var refusals, writes []TraceEntry
 	var elapsed time.Duration
-	err := c.engine.Do(func() error {
+	c.engine.Read(func() {}) // catches up, where that is possible
+	err := c.engine.Peek(func() {
 		unhealthy, elapsed = c.unhealthy(), c.engine.Loop.Now().Sub(c.start)
 		for entry := range c.engine.Trace.Latest() {
 			if entry.Err != nil {
@@ -28,14 +29,12 @@ func (c *Cluster) Diagnosis() string {
 				writes = append(writes, newTraceEntry(entry))
 			}
 		}
-		return nil
+		for _, w := range c.engine.Warnings() {
+			warnings = append(warnings, Warning(w).String())
+		}
 	})
 	if err != nil {
 		return "no diagnosis: " + err.Error()
-	}
-	var warnings []string
-	for _, w := range c.Warnings() {
-		warnings = append(warnings, w.String())
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "after %s of virtual time:", elapsed.Round(time.Millisecond))

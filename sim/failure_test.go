@@ -99,7 +99,7 @@ var failures = []struct {
 			go func() { <-wait.NeverStop }()
 			time.Sleep(time.Second)
 		},
-		want: []string{`virtual time has stood still for 200ms`, `\[chan receive\]\s+in \S+ \(\S+failure_test.go:\d+\)\s+started by`},
+		want: []string{`virtual time has stood still for 200ms`, `\[chan receive\]\s+in \S+ \(\S+failure_test.go:\d+\)\s+started by`, `nothing is unhealthy`},
 	},
 	{
 		name: "mutex", opts: []sim.Option{sim.WithStallLimit(200 * time.Millisecond)},

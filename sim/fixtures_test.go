@@ -109,6 +109,34 @@ func TestControllersActOnValidFixtures(t *testing.T) {
 	require.Empty(t, c.Pods(sim.InNamespace("nowhere")), "an owner that was there and is deleted does cause clean-up")
 }
 
+func TestPodsOwnedByADeploymentAreItsReplicas(t *testing.T) {
+	web := sim.Deployment("web", 3)
+	pod := func(name string) *corev1.Pod { return sim.Pod(name, sim.Ready, sim.OnNode("node-1"), sim.OwnedBy(web)) }
+	c := stepped(t, sim.WithNodes(1), sim.WithObjects(web, sim.Budget("web", sim.MaxUnavailable(1)), pod("a"), pod("b"), pod("c")))
+	require.NoError(t, c.Settle())
+	require.Len(t, c.Pods(), 3)
+	require.EqualValues(t, 3, sim.Get[*appsv1.Deployment](c, "web").Status.AvailableReplicas)
+	require.EqualValues(t, 1, sim.Get[*policyv1.PodDisruptionBudget](c, "web").Status.DisruptionsAllowed)
+
+	require.NoError(t, evict(t, c, "default", "a"))
+	require.NoError(t, c.Settle())
+	require.Len(t, c.Pods(sim.Ready, sim.OwnedBy(web)), 3)
+}
+
+func TestAFixtureCanBeUpdatedAsItWasGiven(t *testing.T) {
+	pod := sim.Pod("a", sim.Image("nginx"))
+	pod.ResourceVersion = "999"
+	pods := stepped(t, sim.WithObjects(pod)).Client().CoreV1().Pods("default")
+	pod.Spec.Containers[0].Image = "nginx:1.27"
+	updated, err := pods.Update(t.Context(), pod, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	require.Equal(t, pod.Spec, updated.Spec)
+	_, err = pods.Update(t.Context(), pod, metav1.UpdateOptions{})
+	require.True(t, apierrors.IsConflict(err))
+	_, err = pods.Get(t.Context(), "", metav1.GetOptions{})
+	require.EqualError(t, err, "resource name may not be empty")
+}
+
 func TestHandOver(t *testing.T) {
 	onNode := sim.OnNode("node-1")
 	c := stepped(t, sim.WithNodes(1), sim.WithObjects(

@@ -41,6 +41,15 @@ func TestLoadThenLoadAgainRollsOut(t *testing.T) {
 	require.Empty(t, c.Warnings())
 }
 
+func TestAPodCanBeLoadedAgain(t *testing.T) {
+	c := stepped(t, sim.WithNodes(1))
+	for _, image := range []string{"a:1", "a:1", "a:2"} {
+		require.NoError(t, c.Load(strings.NewReader(`{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: "`+image+`"}]}}`)))
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Pods(sim.Ready, sim.Image(image)), 1)
+	}
+}
+
 func TestAFailedLoadLeavesNothing(t *testing.T) {
 	c := stepped(t, sim.WithNodes(1))
 	err := c.Load(strings.NewReader(webManifest + "---\n{apiVersion: v1, kind: Service, metadata: {name: web}, odd: 1}\n---\n{apiVersion: v1, kind: Pod, metadata: {name: p}}"))

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -66,13 +67,14 @@ func (s PodState) matches(_ *store.Store, pod *corev1.Pod) bool { return stateOf
 //
 //	sim.Pod("a", sim.Ready, sim.OnNode("node-1"), sim.Age(time.Hour), sim.OwnedBy(replicaSet))
 //
-// With a state, it has the status of a pod that has been in that state all its
-// life, except that a Terminating one was Ready and has only just been deleted.
+// With a state or an age it is a fixture, and has the status of a pod that has been
+// in that state, or Pending, all its life. A Terminating one was Ready and has its
+// grace period ahead; it stays so until it is deleted again, evicted or handed over.
 func Pod(name string, opts ...ObjectOption) *corev1.Pod {
 	b := newBlueprint("Pod", name, opts)
 	pod := &corev1.Pod{ObjectMeta: b.meta, Spec: b.spec}
-	if b.state != "" {
-		setState(pod, b.state)
+	if b.age != nil {
+		setState(pod, cmp.Or(b.state, Pending))
 	}
 	return pod
 }

@@ -16,8 +16,8 @@ import (
 //
 // A behaviour is looked up when it is needed, at a container's start or stop, so a
 // script also reaches pods that already run. Where scripts disagree, the latest wins.
-func (c *Cluster) Script(pods PodSelector, behaviors ...kubeletsim.Behavior) error {
-	_, err := queryFor([]PodSelector{pods})
+func (c *Cluster) Script(pods Trait, behaviors ...kubeletsim.Behavior) error {
+	err := pods.check()
 	if err == nil {
 		err = c.engine.Do(func() error {
 			return c.kubelets.AddScript(func(pod *corev1.Pod) bool { return pods.matches(c.engine.Store, pod) }, behaviors)

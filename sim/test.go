@@ -65,6 +65,8 @@ func Test(t *testing.T, f func(*testing.T, *Cluster), opts ...Option) {
 	report := fmt.Sprintf("fakecluster: seed %d. To replay:\n  %s=%[1]d go test -run '%[3]s'", config.seed, seedVariable, runPattern(t.Name()))
 	if text := diagnosis.Load(); text != nil {
 		report += "\n" + *text
+	} else if c := cluster.Load(); c != nil && c.engine.Peek(func() {}) == nil { // the bubble is stuck
+		report += "\n" + c.Diagnosis()
 	}
 	t.Log(report)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-// A PodSelector picks pods for a query or a script: a [Trait] or a [PodState].
+// A PodSelector picks pods for a query: a [Trait] or a [PodState].
 type PodSelector interface {
 	// narrow lets the query use an index, or says why the selector makes no sense.
 	narrow(*store.Query) error
@@ -25,7 +25,7 @@ type PodSelector interface {
 }
 
 // A Trait is something that is true of a pod. As an [ObjectOption] it makes it so;
-// as a [PodSelector] it picks the pods of which it is.
+// in a query or a script it picks the pods of which it is.
 type Trait struct {
 	make  func(*blueprint) error
 	test  func(*store.Store, *corev1.Pod) bool
@@ -112,7 +112,8 @@ func Image(image string) Trait {
 
 // OwnedBy is true of a pod that owner controls, directly or through a ReplicaSet.
 // A built object also gets the owner's namespace, and the labels that it gives its
-// pods. The owner need not have a UID, or be in the cluster.
+// pods. The owner need not have a UID, or be in the cluster. A Deployment moves
+// the fixture pods that name it to its ReplicaSet, and counts them as its replicas.
 func OwnedBy(owner runtime.Object) Trait {
 	resource := kinds.ForObject(owner)
 	if resource == nil || reflect.ValueOf(owner).IsNil() {

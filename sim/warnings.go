@@ -20,10 +20,11 @@ func (w Warning) String() string {
 
 // Warnings returns each warning once, oldest first, up to a thousand of them.
 // A test that must not lean on anything unsimulated can require that there are none.
-func (c *Cluster) Warnings() []Warning {
-	var warnings []Warning
-	for _, w := range c.engine.Warnings() {
-		warnings = append(warnings, Warning(w))
-	}
+func (c *Cluster) Warnings() (warnings []Warning) {
+	c.engine.Read(func() {
+		for _, w := range c.engine.Warnings() {
+			warnings = append(warnings, Warning(w))
+		}
+	})
 	return warnings
 }

@@ -74,8 +74,10 @@ func (r *rehearsal) table(pods []corev1.Pod) string {
 		case pod.Outcome == drain.Waiting:
 			outcome = fmt.Sprintf("refused %d times", pod.Attempts)
 		case pod.Outcome != drain.Evicted && pod.Outcome != drain.Gone:
-		case owner == nil || len(replacements[owner.UID]) == 0:
+		case owner == nil:
 			outcome, detail = "gone after "+pod.GoneAfter.String(), "not replaced"
+		case len(replacements[owner.UID]) == 0:
+			outcome, detail = "gone after "+pod.GoneAfter.String(), fmt.Sprintf("not replaced by %s %s, which is not loaded, not simulated or failing", owner.Kind, owner.Name)
 		default:
 			outcome, detail = "gone after "+pod.GoneAfter.String(), describeReplacement(replacements[owner.UID][0])
 			replacements[owner.UID] = replacements[owner.UID][1:]
@@ -116,6 +118,11 @@ func (r *rehearsal) aftermath(pods []corev1.Pod) string {
 	for i := range pods {
 		for reason := range runners.Startup(pods[i:i+1], 1).Reasons {
 			problems = append(problems, fmt.Sprintf("pod %s/%s: %s", pods[i].Namespace, pods[i].Name, reason))
+		}
+	}
+	for i := range pods {
+		if spec := &pods[i].Spec; spec.NodeName == "" && spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName {
+			problems = append(problems, fmt.Sprintf("pod %s/%s: waits for the scheduler %s, which is not simulated", pods[i].Namespace, pods[i].Name, spec.SchedulerName))
 		}
 	}
 	for _, rs := range sim.List[*appsv1.ReplicaSet](r.cluster) {

@@ -25,6 +25,13 @@ func current() goroutine {
 	return parse(string(buf[:runtime.Stack(buf, false)]))
 }
 
+// GoroutineID tells the calling goroutine from others, in a bubble or not.
+func GoroutineID() string {
+	buf := make([]byte, 32)
+	id, _, _ := strings.Cut(string(buf[:runtime.Stack(buf, false)]), " [")
+	return id
+}
+
 // goroutinesOf returns the goroutines of a bubble, apart from those of synctest itself.
 func goroutinesOf(bubble string) []goroutine {
 	buf := make([]byte, 1<<20)

@@ -105,6 +105,17 @@ func (e *Engine) Read(f func()) {
 	f()
 }
 
+// Peek runs f under the lock without running timers or touching the clock, so it
+// is safe from outside a bubble that is stuck. f must not read events.
+func (e *Engine) Peek(f func()) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.stopped == nil {
+		f()
+	}
+	return e.stopped
+}
+
 // Atomically runs f within Do. If f fails, its writes and warnings are undone.
 func (e *Engine) Atomically(f func() error) error {
 	return e.Do(func() error {

@@ -45,11 +45,8 @@ func (e *Engine) WarnAbout(obj kinds.Object, field, message string) {
 	e.Warn(Warning{Object: name, Field: field, Message: message})
 }
 
-// Warnings returns the warnings so far, oldest first. It takes the lock.
-func (e *Engine) Warnings() (list []Warning) {
-	e.Read(func() { list = slices.Clone(e.warnings.list) })
-	return list
-}
+// Warnings returns the warnings so far, oldest first. The caller holds the lock.
+func (e *Engine) Warnings() []Warning { return slices.Clone(e.warnings.list) }
 
 func (w *warnings) truncate(n int) {
 	for _, dropped := range w.list[n:] {

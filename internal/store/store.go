@@ -46,6 +46,8 @@ type Entry struct {
 	Held bool
 	// Simulated is true for an object that a simulated component created.
 	Simulated bool
+	// GivenVersion is the resourceVersion that a fixture came with, until it is written.
+	GivenVersion string
 	// Writer is the actor that made the latest write.
 	Writer string
 
@@ -150,7 +152,9 @@ func (s *Store) NextRevision() uint64 {
 
 func (s *Store) write(e *Entry, obj kinds.Object, cause trace.Cause) {
 	change := e.table.apply(e, obj, s.NextRevision())
-	e.Writer = cause.Actor
+	if e.Writer = cause.Actor; change.Old != nil {
+		e.GivenVersion = ""
+	}
 	if s.atomic {
 		s.uncommitted = append(s.uncommitted, write{change, cause})
 		return

@@ -72,7 +72,7 @@ func (t *Table) PutFixture(obj kinds.Object, cause trace.Cause) {
 	if t.resource.Namespaced {
 		t.store.fixtures[obj.GetNamespace()] = true
 	}
-	t.store.write(&Entry{table: t, Fixture: true, Held: true}, obj, cause)
+	t.store.write(&Entry{table: t, Fixture: true, Held: true, GivenVersion: obj.GetResourceVersion()}, obj, cause)
 }
 
 // Remove deletes the entry's object.

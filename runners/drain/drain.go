@@ -28,7 +28,7 @@ const pollInterval = time.Second
 //
 // The report is never nil, and says how far a failed drain got.
 func Node(ctx context.Context, c kubernetes.Interface, name string, opts ...Option) (*Report, error) {
-	d := &drain{client: c, report: &Report{Node: name}, seen: map[podID]*progress{}}
+	d := &drain{client: c, report: &Report{Node: name}, seen: map[podID]*progress{}, firstLate: map[types.UID]int{}}
 	var err error
 	if d.config, err = newConfig(opts); err == nil && (c == nil || name == "") {
 		err = errors.New("it needs a client and the name of a node")
@@ -51,6 +51,8 @@ type drain struct {
 	start  time.Time
 	seen   map[podID]*progress
 	polls  int // that have listed the cordoned node
+	// firstLate has, for each controller, the poll that first found a new pod of it.
+	firstLate map[types.UID]int
 }
 
 // A podID tells a pod from a later one of the same name.

@@ -124,8 +124,29 @@ func TestReplacementsThatTolerateTheCordonAreNotChased(t *testing.T) {
 
 		require.NoError(t, err)
 		require.Len(t, c.Evictions(), 1)
-		require.Equal(t, drain.ReasonToleration, report.Pods[1].Reason)
+		require.Equal(t, drain.ReasonReturned, report.Pods[1].Reason)
 	}, sim.WithNodes(1))
+}
+
+func TestReplacementsPinnedByNodeNameAreChasedOnce(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		require.NoError(t, c.Add(sim.Deployment("pinned", 2, onNode)))
+		require.NoError(t, c.Settle())
+
+		report, err := drain.Node(t.Context(), c.Client(), "node-1")
+
+		require.NoError(t, err)
+		require.Len(t, c.Evictions(), 4)
+		require.Equal(t, drain.ReasonReturned, report.Pods[5].Reason)
+	}, sim.WithNodes(2))
+}
+
+func TestPodThatIsAlreadyTerminatingIsAwaited(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		_, err := drain.Node(t.Context(), c.Client(), "node-1")
+		require.NoError(t, err)
+		require.Empty(t, c.Pods())
+	}, sim.WithNodes(1), sim.WithObjects(replica("a", sim.Terminating)))
 }
 
 func TestSuccessorOfTheSameNameIsLeftAlone(t *testing.T) {

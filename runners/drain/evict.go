@@ -19,12 +19,13 @@ const (
 	longestBackOff = 5 * time.Second
 )
 
-// evictDue tries each pod whose back-off has passed.
+// evictDue tries each pod whose back-off has passed. Like kubectl, it also tries
+// once a pod that is already terminating, which applies the grace period.
 func (d *drain) evictDue(ctx context.Context) {
 	for i := range d.report.Pods {
 		pod := &d.report.Pods[i]
 		p := d.seen[podID{pod.Namespace, pod.Name, pod.UID}]
-		if pod.Outcome == Waiting && !p.retryAt.After(d.clock.Now()) && ctx.Err() == nil {
+		if due := pod.Outcome == Waiting && !p.retryAt.After(d.clock.Now()); (due || pod.Outcome == Terminating && pod.Attempts == 0) && ctx.Err() == nil {
 			d.evict(ctx, pod, p)
 		}
 	}
@@ -39,8 +40,10 @@ func (d *drain) evict(ctx context.Context, pod *PodReport, p *progress) {
 	err := d.client.PolicyV1().Evictions(pod.Namespace).Evict(ctx, &policyv1.Eviction{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: opts,
 	})
-	if err == nil {
-		p.accepted = true
+	if p.accepted = err == nil; pod.Outcome == Terminating {
+		return
+	}
+	if p.accepted {
 		pod.Outcome, pod.Reason, pod.Message = Terminating, ReasonStopping, "it is still terminating"
 		return
 	}

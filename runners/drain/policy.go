@@ -18,6 +18,8 @@ type candidate struct {
 	daemonSetExists bool
 	// late is true of a pod that came after the first look at the cordoned node.
 	late bool
+	// repeated is true if its controller put a late pod there before, at an earlier look.
+	repeated bool
 }
 
 // A verdict is a rule's opinion. Its zero value is none; Waiting means to evict.
@@ -65,7 +67,10 @@ func daemonSet(c candidate, config *config) verdict {
 // returning keeps a drain from chasing replacements that land on the node again and again.
 func returning(c candidate, _ *config) verdict {
 	if c.late && slices.ContainsFunc(c.pod.Spec.Tolerations, toleratesCordon) {
-		return verdict{Skipped, ReasonToleration, "it came during the drain, and tolerates the cordon"}
+		return verdict{Skipped, ReasonReturned, "it came during the drain, and tolerates the cordon"}
+	}
+	if c.repeated {
+		return verdict{Skipped, ReasonReturned, "its controller keeps putting pods on the cordoned node, as one that sets nodeName does"}
 	}
 	return verdict{}
 }
@@ -94,6 +99,12 @@ func unreplicated(c candidate, config *config) verdict {
 // candidate looks up what the rules need. A lookup that fails is not a missing owner.
 func (d *drain) candidate(ctx context.Context, pod *corev1.Pod) (candidate, error) {
 	c := candidate{pod: pod, controller: metav1.GetControllerOfNoCopy(pod), late: d.polls > 0}
+	if c.late && c.controller != nil {
+		if d.firstLate[c.controller.UID] == 0 {
+			d.firstLate[c.controller.UID] = d.polls
+		}
+		c.repeated = d.firstLate[c.controller.UID] < d.polls
+	}
 	if c.controller == nil || c.controller.Kind != "DaemonSet" {
 		return c, nil
 	}

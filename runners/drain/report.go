@@ -62,7 +62,7 @@ const (
 	ReasonDaemonSet    Reason = "DaemonSet"
 	ReasonUnreplicated Reason = "Unreplicated" // see Force
 	ReasonEmptyDir     Reason = "EmptyDir"     // see DeleteEmptyDirData
-	ReasonToleration   Reason = "Toleration"   // it came after the cordon, which it tolerates
+	ReasonReturned     Reason = "Returned"     // it came after the cordon, and so would its successor
 	ReasonBudget       Reason = "Budget"
 	ReasonAPIError     Reason = "APIError"
 	ReasonStopping     Reason = "Stopping"

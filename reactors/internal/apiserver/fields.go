@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
@@ -37,6 +38,8 @@ func selectableFields(obj kinds.Object) fieldReader {
 		return podFields
 	case *corev1.Event:
 		return eventFields
+	case *eventsv1.Event:
+		return newEventFields
 	case *corev1.Node:
 		return fieldSet[*corev1.Node]{"spec.unschedulable": func(n *corev1.Node) string { return strconv.FormatBool(n.Spec.Unschedulable) }}
 	case *corev1.Namespace:
@@ -65,6 +68,7 @@ func selectableFields(obj kinds.Object) fieldReader {
 
 var podFields = fieldSet[*corev1.Pod]{
 	"spec.nodeName":            func(p *corev1.Pod) string { return p.Spec.NodeName },
+	"spec.host":                func(p *corev1.Pod) string { return p.Spec.NodeName },
 	"spec.restartPolicy":       func(p *corev1.Pod) string { return string(p.Spec.RestartPolicy) },
 	"spec.schedulerName":       func(p *corev1.Pod) string { return p.Spec.SchedulerName },
 	"spec.serviceAccountName":  func(p *corev1.Pod) string { return p.Spec.ServiceAccountName },
@@ -86,6 +90,19 @@ var eventFields = fieldSet[*corev1.Event]{
 	"reportingComponent":             func(e *corev1.Event) string { return e.ReportingController },
 	"source":                         func(e *corev1.Event) string { return cmp.Or(e.Source.Component, e.ReportingController) },
 	"type":                           func(e *corev1.Event) string { return e.Type },
+}
+
+var newEventFields = fieldSet[*eventsv1.Event]{
+	"regarding.apiVersion":      func(e *eventsv1.Event) string { return e.Regarding.APIVersion },
+	"regarding.kind":            func(e *eventsv1.Event) string { return e.Regarding.Kind },
+	"regarding.namespace":       func(e *eventsv1.Event) string { return e.Regarding.Namespace },
+	"regarding.name":            func(e *eventsv1.Event) string { return e.Regarding.Name },
+	"regarding.uid":             func(e *eventsv1.Event) string { return string(e.Regarding.UID) },
+	"regarding.resourceVersion": func(e *eventsv1.Event) string { return e.Regarding.ResourceVersion },
+	"regarding.fieldPath":       func(e *eventsv1.Event) string { return e.Regarding.FieldPath },
+	"reason":                    func(e *eventsv1.Event) string { return e.Reason },
+	"reportingController":       func(e *eventsv1.Event) string { return e.ReportingController },
+	"type":                      func(e *eventsv1.Event) string { return e.Type },
 }
 
 // objectFields implements fields.Fields.

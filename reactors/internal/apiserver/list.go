@@ -1,7 +1,10 @@
 package apiserver
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,10 +51,22 @@ func (f filter) from(table *store.Table) []kinds.Object {
 	return store.Sort(slices.DeleteFunc(items, func(obj kinds.Object) bool { return !f.matches(obj) }))
 }
 
+// parseVersion returns zero for a request that takes any version, or the latest.
+func parseVersion(text string) (uint64, error) {
+	revision, err := strconv.ParseUint(cmp.Or(text, "0"), 10, 64)
+	if err != nil {
+		return 0, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version %q", text))
+	}
+	return revision, nil
+}
+
 // list answers in one page whatever the limit, as the API allows a server to.
 func (s *server) list(req *engine.Request) ([]kinds.Object, uint64, error) {
 	f, err := newFilter(req)
 	if err != nil {
+		return nil, 0, err
+	}
+	if _, err := parseVersion(req.List.ResourceVersion); err != nil {
 		return nil, 0, err
 	}
 	table := s.table(req)

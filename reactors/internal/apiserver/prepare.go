@@ -81,11 +81,18 @@ func setTemplateGeneration(ds *appsv1.DaemonSet, generation int) {
 
 func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
 	asks, exact := false, true
-	for c := range podstate.Containers(spec) {
+	weigh := func(r *corev1.ResourceRequirements) {
 		for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-			request, limit := c.Resources.Requests[name], c.Resources.Limits[name]
+			request, limit := r.Requests[name], r.Limits[name]
 			asks = asks || !request.IsZero() || !limit.IsZero()
 			exact = exact && !limit.IsZero() && limit.Equal(request)
+		}
+	}
+	if spec.Resources != nil {
+		weigh(spec.Resources)
+	} else {
+		for c := range podstate.Containers(spec) {
+			weigh(&c.Resources)
 		}
 	}
 	switch {

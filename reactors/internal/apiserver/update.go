@@ -31,7 +31,7 @@ func (s *server) update(req *engine.Request) (kinds.Object, error) {
 	entry, err := s.entry(req)
 	strategy := strategyOf(req.Resource)
 	switch {
-	case err != nil && req.Subresource == "" && strategy.has(createsOnUpdate) && obj.GetUID() == "":
+	case apierrors.IsNotFound(err) && req.Subresource == "" && strategy.has(createsOnUpdate) && obj.GetUID() == "":
 		obj.SetResourceVersion("")
 		return s.create(req)
 	case err != nil:
@@ -62,7 +62,7 @@ func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Obje
 	if obj.GetName() != req.Name {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", obj.GetName(), req.Name))
 	}
-	if version := obj.GetResourceVersion(); version != "" && version != old.GetResourceVersion() {
+	if version := obj.GetResourceVersion(); version != "" && version != old.GetResourceVersion() && version != entry.GivenVersion {
 		return nil, apierrors.NewConflict(resource.GroupResource(), req.Name, errModified)
 	}
 	keepSystemFields(obj, old)
@@ -94,20 +94,23 @@ func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Obje
 	return obj, nil
 }
 
-// updateContent defaults and validates an update of the main resource, if it
-// changes more than metadata, and sets its generation.
+// updateContent validates an update of the main resource, if it changes more than
+// metadata, and sets its generation. A fixture stays without defaults.
 func updateContent(resource *kinds.Resource, entry *store.Entry, obj kinds.Object) (errs field.ErrorList) {
-	old, base := entry.Object, entry.Object
-	if entry.Fixture {
-		base = defaults.Copy(old) // so that defaults do not count as a change
+	old := entry.Object
+	if !entry.Fixture {
+		defaults.Apply(obj)
 	}
-	defaults.Apply(obj)
 	resource.CopyStatus(obj, old)
-	prepareUpdate(obj, base)
-	changed := !resource.SameContent(obj, base)
+	prepareUpdate(obj, old)
+	changed := !resource.SameContent(obj, old)
 	if changed {
-		errs = newErrors(entry, obj, base, func(obj, old kinds.Object) field.ErrorList {
-			return append(validation.Content(obj), validation.Change(obj, old)...)
+		errs = newErrors(entry, obj, old, func(obj, old kinds.Object) field.ErrorList {
+			complete := obj
+			if entry.Fixture {
+				complete = defaults.Copy(obj)
+			}
+			return append(validation.Content(complete), validation.Change(obj, old)...)
 		})
 	} else {
 		resource.CopyContent(obj, old)

@@ -1,9 +1,7 @@
 package apiserver
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,9 +19,9 @@ func (s *server) watch(req *engine.Request) (watch.Interface, error) {
 		return nil, err
 	}
 	opts, table := req.List, s.table(req)
-	from, err := strconv.ParseUint(cmp.Or(opts.ResourceVersion, "0"), 10, 64)
+	from, err := parseVersion(opts.ResourceVersion)
 	if err != nil {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version %q", opts.ResourceVersion))
+		return nil, err
 	}
 	w := newWatcher(func(w *watcher) {
 		_ = s.engine.Do(func() error { s.endWatch(w); w.abort(); delete(s.watchers, w); return nil })

@@ -1,9 +1,12 @@
 package defaults
 
 import (
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/fakecluster/fakecluster/internal/podstate"
 )
@@ -28,6 +31,21 @@ func pod(spec *corev1.PodSpec) {
 			set(&c.Ports[i].HostPort, c.Ports[i].ContainerPort)
 		}
 	}
+	if spec.Resources != nil && len(spec.Resources.Limits) > 0 {
+		podRequests(spec)
+	}
+}
+
+// podRequests has a pod with limits of its own ask for what its containers do or, failing that, for its limits.
+func podRequests(spec *corev1.PodSpec) {
+	requests := corev1.ResourceList{}
+	maps.Copy(requests, spec.Resources.Limits)
+	maps.Copy(requests, resourcehelper.AggregateContainerRequests(&corev1.Pod{Spec: *spec}, resourcehelper.PodResourcesOptions{}))
+	maps.DeleteFunc(requests, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		return !resourcehelper.IsSupportedPodLevelResource(name)
+	})
+	maps.Copy(requests, spec.Resources.Requests)
+	spec.Resources.Requests = requests
 }
 
 func podSpec(spec *corev1.PodSpec) {

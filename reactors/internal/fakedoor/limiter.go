@@ -4,14 +4,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fakecluster/fakecluster/internal/bubble"
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
 
 // Calls take no virtual time, so a loop that never sleeps would stop the clock.
-// A caller is taken to be in one when, within one instant, it repeats a call
-// idleRepeats times while nothing changes, or anyRepeats times whatever changes.
+// A caller is taken to be in one when, within one instant, one goroutine repeats a
+// call idleRepeats times while nothing changes, or any repeat it anyRepeats times.
+// Telling goroutines apart is slow, so it starts halfway.
 const (
 	idleRepeats = 100
 	anyRepeats  = 20_000
@@ -39,8 +41,9 @@ func (c call) String() string {
 }
 
 type repeats struct {
-	idle, all int
-	revision  uint64
+	idle, all   int
+	revision    uint64
+	byGoroutine map[string]int // idle repeats, from halfway
 }
 
 // A limiter is guarded by the fake's mutex.
@@ -60,7 +63,7 @@ func (l *limiter) spinning(c call, now time.Time) bool {
 		}
 		delete(l.slowed, c)
 	}
-	if r := l.repeats[c]; !now.Equal(l.instant) || r.idle < idleRepeats && r.all < anyRepeats {
+	if r := l.repeats[c]; !now.Equal(l.instant) || r.all < anyRepeats && (r.byGoroutine == nil || r.byGoroutine[bubble.GoroutineID()] < idleRepeats/2) {
 		return false
 	}
 	if l.slowed == nil {
@@ -81,11 +84,15 @@ func (l *limiter) count(c call, now time.Time, revision uint64) {
 	}
 	r := l.repeats[c]
 	if r.revision != revision {
-		r.idle = 0
+		r.idle, r.byGoroutine = 0, nil
 	}
 	if c.verb != trace.Create || c.subresource != "" { // each create that changes something makes a new object
 		r.all++
 	}
-	r.idle, r.revision = r.idle+1, revision
+	if r.idle, r.revision = r.idle+1, revision; r.idle == idleRepeats/2 {
+		r.byGoroutine = map[string]int{}
+	} else if r.byGoroutine != nil {
+		r.byGoroutine[bubble.GoroutineID()]++
+	}
 	l.repeats[c] = r
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -39,6 +40,12 @@ func podSpec(spec *corev1.PodSpec, path *field.Path) (errs field.ErrorList) {
 	if !slices.Contains(restartPolicies, spec.RestartPolicy) {
 		errs = append(errs, field.NotSupported(path.Child("restartPolicy"), spec.RestartPolicy, restartPolicies))
 	}
+	operators := []corev1.TolerationOperator{corev1.TolerationOpEqual, corev1.TolerationOpExists}
+	for i, t := range spec.Tolerations {
+		if t.Operator != "" && !slices.Contains(operators, t.Operator) {
+			errs = append(errs, field.NotSupported(path.Child("tolerations").Index(i).Child("operator"), t.Operator, operators))
+		}
+	}
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
 		errs = append(errs, nodeAffinity(spec.Affinity.NodeAffinity, path.Child("affinity", "nodeAffinity"))...)
 	}
@@ -51,6 +58,9 @@ func requests(r *corev1.ResourceRequirements, container *field.Path) (errs field
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Requests)) {
 		request := r.Requests[name]
+		if !isResourceName(name) {
+			errs = append(errs, field.Invalid(container.Child("resources", "requests").Key(string(name)), name, "must be a standard resource type or fully qualified"))
+		}
 		if request.Sign() < 0 {
 			errs = append(errs, field.Invalid(container.Child("resources", "requests").Key(string(name)), request.String(), "must be greater than or equal to 0"))
 		}
@@ -62,8 +72,16 @@ func requests(r *corev1.ResourceRequirements, container *field.Path) (errs field
 	return errs
 }
 
+func isResourceName(name corev1.ResourceName) bool {
+	return name == corev1.ResourceCPU || name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage ||
+		strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) || strings.Contains(string(name), "/")
+}
+
 func nodeAffinity(affinity *corev1.NodeAffinity, path *field.Path) (errs field.ErrorList) {
 	if required := affinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
+		if len(required.NodeSelectorTerms) == 0 {
+			errs = append(errs, field.Required(path.Child("requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"), "must have at least one node selector term"))
+		}
 		if _, err := nodeaffinity.NewNodeSelector(required); err != nil {
 			errs = append(errs, field.Invalid(path.Child("requiredDuringSchedulingIgnoredDuringExecution"), field.OmitValueType{}, err.Error()))
 		}

@@ -74,8 +74,14 @@ func (c *controller) wakeOwner(rs *appsv1.ReplicaSet) {
 	}
 }
 
-// podChanged wakes a Recreate rollout, which waits for the last old pod to stop.
-func (c *controller) podChanged(old, pod *corev1.Pod, _ *store.Entry) {
+// podChanged wakes a Recreate rollout, which waits for the last old pod to stop,
+// and a Deployment that a fixture pod names.
+func (c *controller) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
+	if old == nil && entry.Fixture {
+		if key, ok := workload.ControllerKey(pod, "Deployment"); ok {
+			c.queue.Add(key)
+		}
+	}
 	if old == nil || podstate.Finished(old) || pod != nil && !podstate.Finished(pod) {
 		return
 	}
@@ -106,6 +112,7 @@ func (c *controller) sync(key store.Key) {
 		r.roll()
 		rolling = true
 	}
+	r.houseFixtures()
 	r.updateCounts()
 	if rolling {
 		r.noteProgress(&d.Status)
