@@ -31,7 +31,7 @@ $(GOLANGCI_LINT):
 	mv bin/golangci-lint $@
 
 bench:
-	@go test ./sim -run '^$$' -bench . -benchtime 3s
+	@go test ./sim -run '^$$' -bench . -benchtime 3s -benchmem
 	@cd examples/kubectldrain && go test -run '^TestDrainCost$$' -drains 500
 
 # Test against newer Kubernetes libraries, leaving go.mod as it is.

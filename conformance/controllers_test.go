@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -233,6 +234,8 @@ func garbageCollection(s *session) {
 	add("held", []string{"example.com/hold"}, add("shared", nil, a, b))
 	add("dangling", nil, metav1.OwnerReference{APIVersion: "v1", Kind: "ConfigMap", Name: "a", UID: otherUID})
 	add("foreign", nil, metav1.OwnerReference{APIVersion: "example.com/v1", Kind: "Thing", Name: "a", UID: "1"})
+	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: s.ns, OwnerReferences: []metav1.OwnerReference{a}}}
+	must(s.client.RbacV1().ClusterRoles().Create(s.ctx, role, createOpts))
 	tree("created")
 	check(s.configMaps().Delete(s.ctx, "a", deleteOpts))
 	tree("one of two owners deleted")
@@ -240,4 +243,5 @@ func garbageCollection(s *session) {
 	tree("the other deleted in the foreground")
 	must(s.configMaps().Patch(s.ctx, "held", types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), patchOpts))
 	tree("the leaf released")
+	s.answer("a cluster-scoped object outlives its namespaced owner", s.client.RbacV1().ClusterRoles().Delete(s.ctx, s.ns, deleteOpts))
 }

@@ -76,6 +76,9 @@ func (k *Kubelets) dropWorker(entry *store.Entry) {
 func (k *Kubelets) syncPod(entry *store.Entry) {
 	pod := entry.Object.(*corev1.Pod)
 	node := k.nodes.Get(store.Key{Name: pod.Spec.NodeName})
+	if node == nil && !entry.Fixture && pod.DeletionTimestamp != nil {
+		k.engine.WarnAbout(pod, "spec.nodeName", "the removal of a missing node's pods is not simulated: the pod stays Terminating")
+	}
 	if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil || node == nil && !entry.Fixture {
 		return
 	}

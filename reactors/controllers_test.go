@@ -1,6 +1,7 @@
 package reactors_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -73,6 +75,53 @@ func TestRecreateWaitsForTheLastOldPodToStop(t *testing.T) {
 		require.Len(t, c.Pods(sim.Ready, sim.Image("v2")), 3)
 		require.Equal(t, 3, mostPods(c, func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodSucceeded }))
 	}, sim.WithNodes(1))
+}
+
+func TestTwoReplicaSetsWithOneTemplateSettle(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		web := sim.Deployment("web", 2)
+		require.NoError(t, c.Add(web, sim.ReplicaSet("web-1", 2, sim.OwnedBy(web)), sim.ReplicaSet("web-2", 0, sim.OwnedBy(web))))
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Pods(sim.Ready), 2)
+	}, sim.WithNodes(1))
+}
+
+func TestSmallScaleDownsTakeTheCheapestAndThenLevelTheNodes(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		require.NoError(t, c.Add(sim.ReplicaSet("web", 60)))
+		scaleTo := func(n int) {
+			_, err := c.Client().AppsV1().ReplicaSets("default").Patch(t.Context(), "web", types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, n), metav1.PatchOptions{})
+			require.NoError(t, err)
+			require.NoError(t, c.Settle())
+		}
+		for n := 60; n >= 48; n-- {
+			scaleTo(n)
+		}
+		for _, node := range []string{"node-1", "node-2", "node-3"} {
+			require.Len(t, c.Pods(sim.OnNode(node)), 16)
+		}
+
+		cheap := c.Pods()[47]
+		cheap.Annotations = map[string]string{corev1.PodDeletionCost: "-1"}
+		_, err := c.Client().CoreV1().Pods("default").Update(t.Context(), &cheap, metav1.UpdateOptions{})
+		require.NoError(t, err)
+		scaleTo(47)
+		require.Empty(t, c.Pods(sim.Named(cheap.Name)))
+	}, sim.WithNodes(3))
+}
+
+// Encoding a Quantity caches its text in it, which would be a write to a shared object.
+func TestControllersLeaveStoredObjectsUnchanged(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		web := sim.Deployment("web", 1)
+		web.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{
+			EmptyDir: &corev1.EmptyDirVolumeSource{SizeLimit: resource.NewQuantity(1, resource.DecimalSI)},
+		}}}
+		require.NoError(t, c.Add(web))
+		before := sim.Get[*appsv1.Deployment](c, "web").Spec
+		require.NoError(t, c.Settle())
+		require.Equal(t, before, sim.Get[*appsv1.Deployment](c, "web").Spec)
+	})
 }
 
 func TestMinReadySeconds(t *testing.T) {

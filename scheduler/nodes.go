@@ -21,8 +21,9 @@ type nodeInfo struct {
 	used        demand
 	tie         uint64 // of two nodes with one score, the higher wins; drawn anew at each change
 
-	slot    int // dense, for rankings
-	version uint64
+	slot    int    // dense, for rankings
+	edition uint64 // counts its changes
+	version uint64 // of the cache, at its last change that was not a pod's arrival
 	recency *list.Element
 }
 
@@ -31,12 +32,12 @@ func (n *nodeInfo) overfull() bool {
 	return used.MilliCPU > n.allocatable.MilliCPU || used.MemoryBytes > n.allocatable.MemoryBytes || used.Pods > n.allocatable.Pods
 }
 
-// A nodeCache keeps nodes in the order of their last change, so that a ranking
-// can find those that changed since it last looked without visiting the others.
+// A nodeCache keeps nodes in the order of their last change that could have made
+// them better, so that a ranking can find those without visiting the others.
 type nodeCache struct {
 	rand    *loop.Rand
 	byName  map[string]*nodeInfo
-	recent  list.List // of *nodeInfo, latest change first
+	recent  list.List // of *nodeInfo, latest first
 	vacant  []*nodeInfo
 	count   int // of nodes that exist
 	version uint64
@@ -57,14 +58,22 @@ func (c *nodeCache) setNode(old, node *corev1.Node) bool {
 		c.count++
 	case old.Spec.Unschedulable == node.Spec.Unschedulable && store.SameLabels(old.Labels, node.Labels) &&
 		slices.EqualFunc(old.Spec.Taints, node.Spec.Taints, func(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value }) &&
-		maps.Equal(old.Status.Allocatable, node.Status.Allocatable):
+		maps.Equal(allocatable(old), allocatable(node)):
 		return false
 	}
 	if node != nil {
-		n.allocatable = fit.ResourcesOf(node.Status.Allocatable)
+		n.allocatable = fit.ResourcesOf(allocatable(node))
 	}
 	c.changed(n)
 	return true
+}
+
+// allocatable falls back on the capacity, as the defaults that a fixture lacks would.
+func allocatable(node *corev1.Node) corev1.ResourceList {
+	if node.Status.Allocatable == nil {
+		return node.Status.Capacity
+	}
+	return node.Status.Allocatable
 }
 
 func (c *nodeCache) addDemand(name string, d *demand, sign int64) *nodeInfo {
@@ -72,7 +81,11 @@ func (c *nodeCache) addDemand(name string, d *demand, sign int64) *nodeInfo {
 	n.used.requests.Add(&d.requests, sign)
 	n.used.scoredMilliCPU += sign * d.scoredMilliCPU
 	n.used.scoredMemoryBytes += sign * d.scoredMemoryBytes
-	c.changed(n)
+	if sign > 0 {
+		n.edition, n.tie = n.edition+1, c.rand.Uint64()
+	} else {
+		c.changed(n)
+	}
 	return n
 }
 
@@ -85,7 +98,7 @@ func (c *nodeCache) info(name string) *nodeInfo {
 		n, c.vacant = c.vacant[last], c.vacant[:last]
 	} else {
 		n = &nodeInfo{slot: c.recent.Len()}
-		n.recency = c.recent.PushFront(n)
+		n.recency = c.recent.PushBack(n)
 	}
 	n.name, c.byName[name] = name, n
 	return n
@@ -93,7 +106,7 @@ func (c *nodeCache) info(name string) *nodeInfo {
 
 func (c *nodeCache) changed(n *nodeInfo) {
 	c.version++
-	n.version, n.tie = c.version, c.rand.Uint64()
+	n.version, n.edition, n.tie = c.version, n.edition+1, c.rand.Uint64()
 	c.recent.MoveToFront(n.recency)
 	if n.object == nil && n.used.requests.Pods == 0 {
 		delete(c.byName, n.name)
@@ -101,7 +114,7 @@ func (c *nodeCache) changed(n *nodeInfo) {
 	}
 }
 
-// changedSince calls f with each node that changed after version.
+// changedSince calls f with each node that may have become better after version.
 func (c *nodeCache) changedSince(version uint64, f func(*nodeInfo)) {
 	for e := c.recent.Front(); e != nil && e.Value.(*nodeInfo).version > version; e = e.Next() {
 		f(e.Value.(*nodeInfo))

@@ -17,7 +17,7 @@ type queue struct {
 	groups  map[string]*group
 	waiters map[*store.Entry]*list.Element
 	active  groupHeap
-	parked  []*group
+	parked  list.List // of *group
 	arrived uint64
 	key     []byte // scratch
 }
@@ -26,6 +26,7 @@ type group struct {
 	shape   *shape
 	waiters list.List // of *waiter, by arrival
 	index   int       // in active, or -1 if parked
+	parking *list.Element
 }
 
 type waiter struct {
@@ -44,7 +45,7 @@ func (g *group) first() *store.Entry { return g.head().entry }
 
 func (q *queue) has(entry *store.Entry) bool { return q.waiters[entry] != nil }
 
-func (q *queue) anyParked() bool { return len(q.parked) > 0 }
+func (q *queue) anyParked() bool { return q.parked.Len() > 0 }
 
 // demandOf returns what a waiting pod asks for, or nil if it is not waiting.
 func (q *queue) demandOf(entry *store.Entry) *demand {
@@ -66,7 +67,7 @@ func (q *queue) add(entry *store.Entry, pod *corev1.Pod) {
 		g = &group{shape: newShape(pod, d, string(q.key)), index: -1}
 		q.groups[g.shape.key] = g
 	} else if g.index < 0 {
-		q.forgetParked(g)
+		q.parked.Remove(g.parking)
 	}
 	q.arrived++
 	q.waiters[entry] = g.waiters.PushBack(&waiter{entry: entry, group: g, arrival: q.arrived})
@@ -92,12 +93,8 @@ func (q *queue) remove(entry *store.Entry) {
 	if g.index >= 0 {
 		heap.Remove(&q.active, g.index)
 	} else {
-		q.forgetParked(g)
+		q.parked.Remove(g.parking)
 	}
-}
-
-func (q *queue) forgetParked(g *group) {
-	q.parked = slices.DeleteFunc(q.parked, func(other *group) bool { return other == g })
 }
 
 // next returns the group whose first pod is the next to try, or nil.
@@ -108,13 +105,19 @@ func (q *queue) next() *group {
 	return q.active[0]
 }
 
-// park sets a group aside, and returns its pods that have not been told this reason.
-func (q *queue) park(g *group, reason string) (untold []*store.Entry) {
+// park sets a group aside, and returns its pods that have not been told this reason
+// or, without retell, any reason.
+func (q *queue) park(g *group, reason string, retell bool) (untold []*store.Entry) {
 	heap.Remove(&q.active, g.index)
-	q.parked = append(q.parked, g)
-	for e := g.waiters.Back(); e != nil && e.Value.(*waiter).told != reason; e = e.Prev() {
+	g.parking = q.parked.PushBack(g)
+	for e := g.waiters.Back(); e != nil; e = e.Prev() {
 		w := e.Value.(*waiter)
-		w.told, untold = reason, append(untold, w.entry)
+		if w.told != "" && !retell {
+			break // so have all before it
+		}
+		if w.told != reason {
+			w.told, untold = reason, append(untold, w.entry)
+		}
 	}
 	slices.Reverse(untold)
 	return untold
@@ -122,12 +125,13 @@ func (q *queue) park(g *group, reason string) (untold []*store.Entry) {
 
 // unpark makes active again the parked groups that are worth another try.
 func (q *queue) unpark(worthTrying func(*shape) bool) {
-	q.parked = slices.DeleteFunc(q.parked, func(g *group) bool {
-		if worthTrying(g.shape) {
+	for e := q.parked.Front(); e != nil; {
+		g := e.Value.(*group)
+		if e = e.Next(); worthTrying(g.shape) {
+			q.parked.Remove(g.parking)
 			heap.Push(&q.active, g)
 		}
-		return g.index >= 0
-	})
+	}
 }
 
 type groupHeap []*group

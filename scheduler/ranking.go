@@ -2,12 +2,14 @@ package scheduler
 
 import (
 	"container/heap"
+	"container/list"
 	"slices"
 )
 
-// A ranking keeps the nodes in order of score for one shape of pod. It looks again
-// only at nodes that have changed, so the cost of a pod does not grow with the
-// cluster, and it picks the node that a scan of all of them would.
+// A ranking keeps the nodes in order of score for one shape of pod. It looks again at
+// a node that may have become better, and at one that has only gained pods when it
+// comes to the top. So the cost of a pod does not grow with the cluster, yet it gets
+// the best score that a scan of all nodes would find.
 type ranking struct {
 	shape      *shape
 	version    uint64       // of the node cache, when last brought up to date
@@ -18,6 +20,8 @@ type ranking struct {
 // A placement is how one shape would fare on one node.
 type placement struct {
 	node    *nodeInfo
+	edition uint64 // of the node, when this was worked out
+	slot    int
 	verdict verdict
 	score   int64
 	tie     uint64
@@ -49,7 +53,7 @@ func (r *ranking) evaluate(slot int, node *nodeInfo) {
 		p = &placement{}
 		r.placements[slot] = p
 	}
-	if *p = (placement{node: node, verdict: filter(r.shape, node), tie: node.tie}); p.verdict.fits() {
+	if *p = (placement{node: node, edition: node.edition, slot: slot, verdict: filter(r.shape, node), tie: node.tie}); p.verdict.fits() {
 		p.score, p.tier = leastAllocated(r.shape, node), r.tierFor(preferenceFor(r.shape, node))
 		heap.Push(p.tier, p)
 	}
@@ -66,8 +70,13 @@ func (r *ranking) tierFor(p preference) *tier {
 	return t
 }
 
-// best returns the node with the highest score, or nil if none fits.
+// best returns the node with the highest score, or nil if none fits. In that case
+// every placement is left up to date.
 func (r *ranking) best() *nodeInfo {
+	for _, t := range r.tiers {
+		for len(t.nodes) > 0 && r.refresh(t.nodes[0]) {
+		}
+	}
 	r.tiers = slices.DeleteFunc(r.tiers, func(t *tier) bool { return len(t.nodes) == 0 })
 	var highest preference
 	for _, t := range r.tiers {
@@ -80,7 +89,19 @@ func (r *ranking) best() *nodeInfo {
 			best = top
 		}
 	}
+	for i := 0; best.node == nil && i < len(r.placements); i++ {
+		r.refresh(r.placements[i])
+	}
 	return best.node
+}
+
+// refresh evaluates a placement again if its node has changed, and reports whether it had.
+func (r *ranking) refresh(p *placement) bool {
+	stale := p != nil && p.edition != p.node.edition
+	if stale {
+		r.evaluate(p.slot, p.node)
+	}
+	return stale
 }
 
 func (p *placement) beats(other *placement) bool {
@@ -107,20 +128,30 @@ func (t *tier) Pop() any {
 	return p
 }
 
-// rankings holds those of the shapes seen last, the latest first.
-type rankings []*ranking
+// maxPlacements bounds the memory of the rankings, at about 100 MB.
+const maxPlacements = 1 << 20
+
+// rankings holds those of the shapes seen last.
+type rankings struct {
+	byShape map[string]*list.Element
+	recent  list.List // of *ranking, the latest first
+}
 
 // current returns the shape's ranking, up to date.
 func (rs *rankings) current(shape *shape, nodes *nodeCache) *ranking {
-	const kept = 32
-	i := slices.IndexFunc(*rs, func(r *ranking) bool { return r.shape.key == shape.key })
-	if i < 0 {
-		i = min(len(*rs), kept-1)
-		*rs = append((*rs)[:i], newRanking(shape))
+	if rs.byShape == nil {
+		rs.byShape = map[string]*list.Element{}
 	}
-	r := (*rs)[i]
-	copy((*rs)[1:], (*rs)[:i])
-	(*rs)[0] = r
+	e := rs.byShape[shape.key]
+	if e == nil {
+		for rs.recent.Len() > maxPlacements/max(1000, nodes.recent.Len()) {
+			delete(rs.byShape, rs.recent.Remove(rs.recent.Back()).(*ranking).shape.key)
+		}
+		e = rs.recent.PushFront(newRanking(shape))
+		rs.byShape[shape.key] = e
+	}
+	rs.recent.MoveToFront(e)
+	r := e.Value.(*ranking)
 	nodes.changedSince(r.version, func(node *nodeInfo) { r.evaluate(node.slot, node) })
 	r.version = nodes.version
 	return r

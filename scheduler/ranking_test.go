@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -39,19 +40,27 @@ func testCache() *nodeCache { return newNodeCache(loop.New(time.Unix(0, 0), 1).R
 func TestKeptRankingPicksWhatAScanWould(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cache, nodes := testCache(), map[string]*corev1.Node{}
+		type binding struct {
+			node   string
+			demand *demand
+		}
+		var bound []binding
 		var kept rankings
 		for range 60 {
 			name := fmt.Sprint("n", rapid.IntRange(0, 5).Draw(t, "node"))
-			switch old, step := nodes[name], rapid.IntRange(0, 5).Draw(t, "step"); {
+			switch old, step := nodes[name], rapid.IntRange(0, 7).Draw(t, "step"); {
 			case step == 0 && old != nil:
 				cache.setNode(old, nil)
 				delete(nodes, name)
+			case step == 1 && len(bound) > 0:
+				cache.addDemand(bound[0].node, bound[0].demand, -1)
+				bound = bound[1:]
 			case step <= 2:
 				effect := rapid.SampledFrom([]corev1.TaintEffect{"", "NoSchedule", "PreferNoSchedule"}).Draw(t, "effect")
 				nodes[name] = testNode(name, rapid.Int64Range(1, 4).Draw(t, "cpus"), corev1.Taint{Key: "k", Effect: effect})
 				cache.setNode(old, nodes[name])
 			default:
-				pod := testShape(rapid.Int64Range(1, 40).Draw(t, "size") * 50)
+				pod := testShape(rapid.Int64Range(1, 4).Draw(t, "size") * 300)
 				scan := newRanking(pod)
 				for _, node := range cache.byName {
 					scan.evaluate(node.slot, node)
@@ -60,23 +69,26 @@ func TestKeptRankingPicksWhatAScanWould(t *testing.T) {
 				require.Same(t, scan.best(), best)
 				if best != nil {
 					cache.addDemand(best.name, pod.demand, +1)
+					bound = append(bound, binding{best.name, pod.demand})
 				}
 			}
 		}
 	})
 }
 
-func TestABindingMakesOneNodeStale(t *testing.T) {
-	cache, pod := testCache(), testShape(100)
+func TestBindingsCostARankingNothingUntilItNeedsTheirNodes(t *testing.T) {
+	cache, small, other := testCache(), testShape(100), testShape(200)
 	for i := range 1000 {
 		cache.setNode(nil, testNode(fmt.Sprint("n", i), 4))
 	}
 	var kept rankings
-	r := kept.current(pod, cache)
-	best := r.best()
-	cache.addDemand(best.name, pod.demand, +1)
+	r := kept.current(small, cache)
+	for i := range 500 {
+		cache.addDemand(fmt.Sprint("n", i), other.demand, +1)
+	}
 
-	var stale []*nodeInfo
-	cache.changedSince(r.version, func(n *nodeInfo) { stale = append(stale, n) })
-	require.Equal(t, []*nodeInfo{best}, stale)
+	require.Zero(t, kept.current(small, cache).best().used.requests.Pods)
+
+	stale := slices.DeleteFunc(slices.Clone(r.placements), func(p *placement) bool { return p.edition == p.node.edition })
+	require.Greater(t, len(stale), 480)
 }

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -12,7 +13,10 @@ import (
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-const actor = corev1.DefaultSchedulerName
+const (
+	actor    = corev1.DefaultSchedulerName
+	cycleKey = "pending pods"
+)
 
 type scheduler struct {
 	engine   *engine.Engine
@@ -25,9 +29,7 @@ type scheduler struct {
 	assigned map[*store.Entry]*demand // what each pod takes of its node
 
 	lowestPriority int32 // of any pod that was ever assigned
-	// Since the last cycle: whether a Node changed, and which nodes lost a pod.
-	nodesChanged bool
-	freed        []*nodeInfo
+	hopes          hopes
 }
 
 // Start adds a scheduler to e, which reacts to a change after about delay. It is for package sim.
@@ -40,13 +42,13 @@ func Start(e *engine.Engine, delay time.Duration) {
 	s.pods.OnChange(s.podChanged)
 	store.ViewOf[*corev1.Node](e.Store).OnChange(func(old, node *corev1.Node, _ *store.Entry) {
 		if s.nodes.setNode(old, node) && s.queue.anyParked() {
-			s.nodesChanged = true
-			s.wake()
+			s.hopes.stale = true
+			s.hope(cmp.Or(node, old).Name)
 		}
 	})
 }
 
-func (s *scheduler) wake() { s.cycle.Add("pending pods") }
+func (s *scheduler) wake() { s.cycle.Add(cycleKey) }
 
 func occupies(pod *corev1.Pod) bool {
 	return pod != nil && pod.Spec.NodeName != "" && !podstate.Finished(pod)
@@ -62,11 +64,10 @@ func (s *scheduler) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 		return
 	}
 	if occupies(old) {
-		node := s.nodes.addDemand(old.Spec.NodeName, s.assigned[entry], -1)
+		s.nodes.addDemand(old.Spec.NodeName, s.assigned[entry], -1)
 		delete(s.assigned, entry)
 		if s.queue.anyParked() {
-			s.freed = append(s.freed, node)
-			s.wake()
+			s.hope(old.Spec.NodeName)
 		}
 	}
 	if occupies(pod) {
@@ -100,16 +101,7 @@ func (s *scheduler) assign(pod *corev1.Pod, entry *store.Entry) {
 
 // run places every pod that can be placed, by priority and then by arrival.
 func (s *scheduler) run() {
-	s.queue.unpark(func(shape *shape) bool {
-		for _, node := range s.freed {
-			if node.object != nil && filter(shape, node).fits() {
-				return true
-			}
-		}
-		return s.nodesChanged
-	})
-	s.nodesChanged, s.freed = false, nil
-
+	retell := s.unpark()
 	for g := s.queue.next(); g != nil; g = s.queue.next() {
 		node, verdicts := s.choose(g.shape)
 		if node != nil {
@@ -117,7 +109,7 @@ func (s *scheduler) run() {
 			continue
 		}
 		message := s.explain(g.first().Object.(*corev1.Pod), verdicts)
-		for _, entry := range s.queue.park(g, message) {
+		for _, entry := range s.queue.park(g, message, retell) {
 			s.refuse(entry.Object.(*corev1.Pod), message)
 		}
 	}

@@ -1,7 +1,9 @@
 package scheduler_test
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -58,6 +60,32 @@ func TestAChangeToAWaitingPodIsTriedAgain(t *testing.T) {
 		require.NoError(t, c.Settle())
 		require.Len(t, c.Pods(sim.Ready), 1)
 	}, sim.WithNodes(1, sim.Taint("dedicated", "db", corev1.TaintEffectNoExecute)))
+}
+
+func TestManyWaitingPodsAreRetoldEveryFiveMinutes(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		require.NoError(t, c.Add(sim.Deployment("web", 200)))
+		for i := range 3 {
+			require.NoError(t, c.Settle())
+			require.NoError(t, c.Add(sim.Node(fmt.Sprint("n", i), sim.Capacity("pods", "10"))))
+		}
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Pods(sim.Ready), 30, "they are placed at once all the same")
+		message := func() string { return c.Pods(sim.Pending)[0].Status.Conditions[0].Message }
+		require.Equal(t, "no nodes available to schedule pods", message())
+		time.Sleep(5 * time.Minute)
+		require.Contains(t, message(), "3 Too many pods")
+	})
+}
+
+func TestFixtureNodeWithOnlyACapacityTakesPods(t *testing.T) {
+	node := sim.Node("n")
+	node.Status.Allocatable = nil
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		require.NoError(t, c.Add(sim.Pod("a")))
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Pods(sim.Ready), 1)
+	}, sim.WithObjects(node))
 }
 
 func TestPodCountAndExtendedResources(t *testing.T) {

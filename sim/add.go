@@ -29,14 +29,7 @@ func (c *Cluster) Add(objs ...runtime.Object) error {
 		return fmt.Errorf("sim: Add: %w", err)
 	}
 	slices.SortStableFunc(objects, byDependency)
-	return c.engine.Atomically(func() error {
-		for _, obj := range objects {
-			if err := c.put(obj, metav1.NamespaceDefault, false); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return c.engine.PutAll(objects, func(_ int, obj kinds.Object) error { return c.put(obj, metav1.NamespaceDefault, false) })
 }
 
 // byDependency puts what admission looks for, and owners, before what needs them.
@@ -79,12 +72,16 @@ func (c *Cluster) put(obj kinds.Object, defaultNamespace string, replace bool) (
 	}
 	obj.SetNamespace(namespace)
 	obj.SetResourceVersion("")
-	if describesState(obj) {
+	existing := c.engine.Store.Table(resource).Entry(store.KeyOf(obj))
+	switch replace = replace && existing != nil; {
+	case describesState(obj) && replace:
+		err = api.Overwrite(user, obj)
+	case describesState(obj):
 		err = api.AddFixture(user, obj)
-	} else {
+	default:
 		api.ResolveOwners(obj)
 		req := &engine.Request{Cause: trace.Cause{Actor: user, Verb: trace.Create}, Resource: resource, Namespace: namespace, Object: obj}
-		if existing := c.engine.Store.Table(resource).Entry(store.KeyOf(obj)); existing != nil && replace {
+		if replace {
 			obj.SetResourceVersion(existing.Object.GetResourceVersion())
 			err = replaceWith(req, obj)
 		}

@@ -40,9 +40,10 @@ func BenchmarkDrain(b *testing.B) {
 }
 
 // BenchmarkPodsToReady times a new cluster of 30 pods a node until every pod is
-// Ready: in Deployments of 100, with a budget on each, and in one Deployment.
+// Ready: in Deployments of 100, with a budget on each, in one Deployment, and in
+// Deployments of 5 that ask for 100 different amounts.
 func BenchmarkPodsToReady(b *testing.B) {
-	for _, layout := range []string{"hundreds", "budgets", "one"} {
+	for _, layout := range []string{"hundreds", "budgets", "one", "mixed"} {
 		for _, pods := range []int{1_500, 15_000} {
 			b.Run(fmt.Sprintf("%s/pods=%d", layout, pods), func(b *testing.B) { benchmarkPodsToReady(b, layout, pods) })
 		}
@@ -50,9 +51,12 @@ func BenchmarkPodsToReady(b *testing.B) {
 }
 
 func benchmarkPodsToReady(b *testing.B, layout string, pods int) {
-	replicas := 100
-	if layout == "one" {
+	replicas, shapes := 100, 1
+	switch layout {
+	case "one":
 		replicas = pods
+	case "mixed":
+		replicas, shapes = 5, 100
 	}
 	var memory runtime.MemStats
 	for b.Loop() {
@@ -60,7 +64,7 @@ func benchmarkPodsToReady(b *testing.B, layout string, pods int) {
 		require.NoError(b, err)
 		for i := range pods / replicas {
 			name := fmt.Sprint("app-", i)
-			require.NoError(b, c.Add(sim.Deployment(name, replicas, sim.Requests("cpu", "100m"), sim.Requests("memory", "128Mi"))))
+			require.NoError(b, c.Add(sim.Deployment(name, replicas, sim.Requests("cpu", fmt.Sprint(100+i%shapes, "m")), sim.Requests("memory", "128Mi"))))
 			if layout == "budgets" {
 				require.NoError(b, c.Add(sim.Budget(name, sim.MaxUnavailable("10%"))))
 			}

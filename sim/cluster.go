@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -52,7 +53,7 @@ func newCluster(config *config) (*Cluster, error) {
 	c.start = c.engine.Now()
 	err := c.engine.Do(func() error { return c.assemble(config) })
 	if err == nil {
-		err = c.engine.Atomically(func() error { return c.addFixtures(config.objects) })
+		err = c.addFixtures(config.objects)
 	}
 	if err == nil {
 		c.client, err = c.newClient(user)
@@ -84,10 +85,9 @@ func (c *Cluster) assemble(config *config) error {
 }
 
 func (c *Cluster) addFixtures(objects []kinds.Object) error {
-	for _, obj := range objects {
-		if err := c.engine.API.AddFixture(user, obj); err != nil {
-			return fmt.Errorf("sim.WithObjects: %w", err)
-		}
+	slices.SortStableFunc(objects, byDependency)
+	if err := c.engine.PutAll(objects, func(_ int, obj kinds.Object) error { return c.engine.API.AddFixture(user, obj) }); err != nil {
+		return fmt.Errorf("sim.WithObjects: %w", err)
 	}
 	return nil
 }
@@ -95,8 +95,8 @@ func (c *Cluster) addFixtures(objects []kinds.Object) error {
 // Client returns the cluster's clientset. PrependReactor overrides the cluster as
 // usual, Actions holds only this client's calls, and Tracker is the cluster's store.
 //
-// Calls take no virtual time. The exception is a call that is repeated a hundred
-// times in one instant to no effect: it is slowed to five a second, with a warning,
+// Calls take no virtual time. The exception is a call that one goroutine repeats a
+// hundred times in one instant to no effect: it is slowed to five a second, with a warning,
 // so that a loop that never sleeps cannot stop the clock.
 func (c *Cluster) Client() *fake.Clientset { return c.client }
 

@@ -137,6 +137,40 @@ func TestAFixtureCanBeUpdatedAsItWasGiven(t *testing.T) {
 	require.EqualError(t, err, "resource name may not be empty")
 }
 
+func TestObjectsStoredAsDeleted(t *testing.T) {
+	now, budget := ptr.To(metav1.NewTime(epoch)), sim.Budget("a", sim.MinAvailable(0))
+	budget.DeletionTimestamp = now
+	c := stepped(t, sim.WithNodes(1), sim.WithObjects(budget))
+	require.NoError(t, c.Add(sim.Pod("a")))
+	require.NoError(t, c.Settle())
+	pod := sim.Get[*corev1.Pod](c, "a")
+	pod.DeletionTimestamp = now
+	require.NoError(t, c.Client().Tracker().Update(corev1.SchemeGroupVersion.WithResource("pods"), pod, "default"))
+
+	require.NoError(t, c.Settle())
+
+	require.Empty(t, c.Pods())
+	require.NotNil(t, sim.Get[*policyv1.PodDisruptionBudget](c, "a"), "a status write does not remove it")
+}
+
+func TestFixturesComeInAnyOrder(t *testing.T) {
+	set := sim.ReplicaSet("web", 1)
+	pod := sim.Pod("a", sim.Ready, sim.OnNode("node-1"), sim.OwnedBy(set))
+	set.UID = "mine"
+	c := stepped(t, sim.WithNodes(1), sim.WithObjects(pod, set, sim.Node("node-1")))
+	require.NoError(t, c.Settle())
+	require.Len(t, c.Pods(), 1)
+	require.Empty(t, c.Warnings())
+}
+
+func TestFixturesWithoutNamesDoNoHarm(t *testing.T) {
+	set := sim.ReplicaSet("web", 0)
+	set.Name = ""
+	c := stepped(t, sim.WithObjects(set, &policyv1.PodDisruptionBudget{}, &corev1.Pod{}))
+	require.NoError(t, c.Settle())
+	require.Len(t, c.Pods(), 1)
+}
+
 func TestHandOver(t *testing.T) {
 	onNode := sim.OnNode("node-1")
 	c := stepped(t, sim.WithNodes(1), sim.WithObjects(

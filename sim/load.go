@@ -76,12 +76,19 @@ func (c *Cluster) load(contents *manifest.Contents, opts []LoadOption) error {
 	}
 	dateDump(contents.Documents)
 	slices.SortStableFunc(contents.Documents, func(a, b manifest.Document) int { return byDependency(a.Object, b.Object) })
-	return c.engine.Atomically(func() error {
-		for _, doc := range contents.Documents {
-			if err := c.put(doc.Object, config.namespace, true); err != nil {
-				return fmt.Errorf("%s: %w", doc.Place, err)
-			}
+	objects := make([]kinds.Object, len(contents.Documents))
+	for i, doc := range contents.Documents {
+		objects[i] = doc.Object
+	}
+	if err := c.engine.PutAll(objects, func(i int, obj kinds.Object) error {
+		if err := c.put(obj, config.namespace, true); err != nil {
+			return fmt.Errorf("%s: %w", contents.Documents[i].Place, err)
 		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	return c.engine.Do(func() error {
 		for _, note := range contents.Notes {
 			c.engine.Warn(engine.Warning(note))
 		}

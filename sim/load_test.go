@@ -82,6 +82,7 @@ func TestADumpSettlesWithItsPodsUntouched(t *testing.T) {
 
 	c := stepped(t)
 	require.NoError(t, c.Load(strings.NewReader(text)))
+	require.NoError(t, c.Load(strings.NewReader(text)), "a second load replaces the first")
 	loaded := c.Pods()
 	require.NoError(t, c.Advance(time.Hour))
 

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/bubble"
+	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
@@ -116,15 +117,21 @@ func (e *Engine) Peek(f func()) error {
 	return e.stopped
 }
 
-// Atomically runs f within Do. If f fails, its writes and warnings are undone.
-func (e *Engine) Atomically(f func() error) error {
+// PutAll calls put with each object and its index, within Do. If one fails, the
+// writes of them all are undone.
+func (e *Engine) PutAll(objects []kinds.Object, put func(int, kinds.Object) error) error {
 	return e.Do(func() error {
-		before := len(e.warnings.list)
-		err := e.Store.Atomically(f)
-		if err != nil {
-			e.warnings.truncate(before)
+		for _, obj := range objects {
+			e.Store.Table(kinds.ForObject(obj))
 		}
-		return err
+		return e.Store.Atomically(func() error {
+			for i, obj := range objects {
+				if err := put(i, obj); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	})
 }
 

@@ -47,10 +47,3 @@ func (e *Engine) WarnAbout(obj kinds.Object, field, message string) {
 
 // Warnings returns the warnings so far, oldest first. The caller holds the lock.
 func (e *Engine) Warnings() []Warning { return slices.Clone(e.warnings.list) }
-
-func (w *warnings) truncate(n int) {
-	for _, dropped := range w.list[n:] {
-		delete(w.seen, dropped)
-	}
-	w.list = w.list[:n]
-}

@@ -110,8 +110,14 @@ func (v View[T]) List(q Query) []T {
 // ControlledBy returns the objects in the owner's namespace whose controller it is.
 func (v View[T]) ControlledBy(owner kinds.Object) []T {
 	var found []T
+	kind := kinds.ForObject(owner).Kind
 	for _, e := range v.store.owned[owner.GetUID()].list() {
-		if obj, ok := e.Object.(T); ok && ControllerUID(obj) == owner.GetUID() && obj.GetNamespace() == owner.GetNamespace() {
+		obj, ok := e.Object.(T)
+		if !ok || obj.GetNamespace() != owner.GetNamespace() {
+			continue
+		}
+		// Controllers hear of a change by the reference's kind and name, so those must agree too.
+		if ref := metav1.GetControllerOfNoCopy(obj); ref != nil && ref.UID == owner.GetUID() && ref.Name == owner.GetName() && ref.Kind == kind {
 			found = append(found, obj)
 		}
 	}
@@ -128,11 +134,11 @@ func (v View[T]) OnChange(f func(old, now T, e *Entry)) {
 }
 
 // Owner returns the entry that a reference of obj names, or nil. known is false
-// if the kind is not one that the store can hold. A fixture's reference may leave
-// out the API version.
+// if the store cannot hold the kind, or if obj is cluster-scoped and the kind is
+// not. A fixture's reference may leave out the API version.
 func (s *Store) Owner(obj kinds.Object, ref *metav1.OwnerReference) (owner *Entry, known bool) {
 	resource := kinds.ForOwner(ref)
-	if resource == nil {
+	if resource == nil || resource.Namespaced && obj.GetNamespace() == "" && !kinds.ForObject(obj).Namespaced {
 		return nil, false
 	}
 	key := Key{Name: ref.Name}

@@ -119,13 +119,9 @@ func (s *Store) HasFixtures(namespace string) bool { return s.fixtures[namespace
 func (s *Store) Subscribe(f func(Change)) { s.handlers = append(s.handlers, f) }
 
 // Atomically runs f and, if it fails, undoes its writes. Nobody hears of a write
-// before f has succeeded.
+// before f has succeeded. Deferred writes wait meanwhile, so ask for the tables
+// that f will write beforehand.
 func (s *Store) Atomically(f func() error) error {
-	for _, t := range s.tables {
-		if t.fill != nil {
-			t.fill()
-		}
-	}
 	revision, fixtures := s.revision, maps.Clone(s.fixtures)
 	s.atomic = true
 	err := f()

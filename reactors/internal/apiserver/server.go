@@ -108,10 +108,10 @@ func (s *server) route(req *engine.Request) (resp engine.Response, err error) {
 func (s *server) table(req *engine.Request) *store.Table { return s.engine.Store.Table(req.Resource) }
 
 func (s *server) entry(req *engine.Request) (*store.Entry, error) {
-	if req.Name == "" {
+	entry := s.table(req).Entry(store.Key{Namespace: req.Namespace, Name: req.Name})
+	if entry == nil && req.Name == "" { // a fixture may have no name
 		return nil, apierrors.NewBadRequest("resource name may not be empty")
 	}
-	entry := s.table(req).Entry(store.Key{Namespace: req.Namespace, Name: req.Name})
 	if entry == nil {
 		return nil, apierrors.NewNotFound(req.Resource.GroupResource(), req.Name)
 	}

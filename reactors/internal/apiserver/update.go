@@ -86,7 +86,7 @@ func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Obje
 	case len(req.DryRun) > 0:
 	case !req.Simulated && kinds.Equal(obj, old):
 		return old, nil
-	case released(obj):
+	case released(obj) && !released(old): // a fixture may be stored as deleted
 		s.table(req).Remove(entry, req.Cause)
 	default:
 		s.table(req).Put(obj, req.Cause)

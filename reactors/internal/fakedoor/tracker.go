@@ -29,14 +29,7 @@ func (t *storeTracker) Add(obj runtime.Object) error {
 	if err != nil {
 		return err
 	}
-	return t.engine.Atomically(func() error {
-		for _, obj := range objects {
-			if err := t.engine.API.AddFixture(t.actor, obj); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return t.engine.PutAll(objects, func(_ int, obj kinds.Object) error { return t.engine.API.AddFixture(t.actor, obj) })
 }
 
 func (t *storeTracker) Create(gvr schema.GroupVersionResource, obj runtime.Object, ns string, _ ...metav1.CreateOptions) error {
@@ -128,5 +121,5 @@ func (t *storeTracker) write(gvr schema.GroupVersionResource, given runtime.Obje
 		return apierrors.NewBadRequest(fmt.Sprintf("the object is in namespace %q, and the request in %q", obj.GetNamespace(), ns))
 	}
 	obj.SetNamespace(ns)
-	return t.engine.Do(func() error { return put(t.engine.API, t.actor, obj) })
+	return t.engine.PutAll([]kinds.Object{obj}, func(_ int, obj kinds.Object) error { return put(t.engine.API, t.actor, obj) })
 }

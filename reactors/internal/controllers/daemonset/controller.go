@@ -125,7 +125,7 @@ func (c *controller) sync(key store.Key) {
 		}
 	}
 	if ds.DeletionTimestamp == nil {
-		c.roll(d)
+		c.roll(d, touched)
 	}
 	c.retry.Done(key, err)
 

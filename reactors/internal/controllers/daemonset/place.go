@@ -1,7 +1,6 @@
 package daemonset
 
 import (
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -79,7 +78,7 @@ func (c *controller) staff(key store.Key, d *daemon, p *place, node *corev1.Node
 
 // roll deletes outdated pods: those that are unavailable anyway, and as many
 // others as maxUnavailable allows. staff replaces them once they have gone.
-func (c *controller) roll(d *daemon) {
+func (c *controller) roll(d *daemon, touched []*place) {
 	strategy := d.set.Spec.UpdateStrategy
 	if strategy.Type != appsv1.RollingUpdateDaemonSetStrategyType || len(d.outdated) == 0 {
 		return
@@ -89,16 +88,22 @@ func (c *controller) roll(d *daemon) {
 		limit = 1
 		c.engine.WarnAbout(d.set, "spec.updateStrategy.rollingUpdate.maxSurge", "is not simulated: pods are replaced one at a time, the old one first")
 	}
-	spare := int32(limit) - (d.total.desired - d.total.available)
-	d.outdated = slices.DeleteFunc(d.outdated, func(p *place) bool {
-		if p.counts.scheduled > p.counts.updated && len(p.pods) > 0 && p.pods[0].DeletionTimestamp == nil {
-			if p.counts.available > max(spare, 0) {
-				return false
-			}
-			spare -= p.counts.available
+	replace := func(p *place) bool {
+		due := p.counts.scheduled > p.counts.updated && len(p.pods) > 0 && p.pods[0].DeletionTimestamp == nil
+		if due {
 			workload.DeletePod(c.client, d.set, p.pods[0])
 		}
-		p.listed = false
-		return true
-	})
+		return due
+	}
+	for _, p := range touched {
+		if p.counts.available == 0 {
+			replace(p)
+		}
+	}
+	for spare := int32(limit) - (d.total.desired - d.total.available); spare > 0 && len(d.outdated) > 0; d.outdated = d.outdated[1:] {
+		p := d.outdated[0]
+		if p.listed = false; replace(p) {
+			spare--
+		}
+	}
 }

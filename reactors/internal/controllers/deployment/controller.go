@@ -98,6 +98,10 @@ func (c *controller) sync(key store.Key) {
 		c.retry.Done(key, nil)
 		return
 	}
+	if _, selectsHash := d.Spec.Selector.MatchLabels[hashLabel]; selectsHash {
+		c.engine.WarnAbout(d, "spec.selector", "selects by "+hashLabel+", which its ReplicaSets would not match, so its controller leaves it alone")
+		return
+	}
 	r := c.newRollout(d, key)
 	rolling := false
 	switch {
@@ -132,7 +136,8 @@ func (c *controller) newRollout(d *appsv1.Deployment, key store.Key) *rollout {
 	copied.Status.Conditions = slices.Clone(d.Status.Conditions)
 	r := &rollout{controller: c, d: &copied}
 	sets := workload.Claim(c.client, c.sets, d, *c.selectors.Of(key))
-	slices.SortFunc(sets, byAge)
+	// Of two with the template, the choice must not depend on revisions, which it changes.
+	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Or(byAge(a, b), cmp.Compare(a.Name, b.Name)) })
 	for _, rs := range sets {
 		if rs = c.defaulted(rs); r.current == nil && sameTemplate(&rs.Spec.Template, &d.Spec.Template) {
 			r.current = rs
@@ -140,6 +145,10 @@ func (c *controller) newRollout(d *appsv1.Deployment, key store.Key) *rollout {
 			r.old = append(r.old, rs)
 		}
 	}
+	// Creation times are whole seconds, so revisions tell the older of two apart.
+	slices.SortStableFunc(r.old, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(byAge(a, b), cmp.Compare(revisionOf(a), revisionOf(b)))
+	})
 	return r
 }
 
@@ -151,10 +160,7 @@ func (c *controller) defaulted(rs *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 	return rs
 }
 
-// byAge falls back on the revision, since creation times are whole seconds.
-func byAge(a, b *appsv1.ReplicaSet) int {
-	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(revisionOf(a), revisionOf(b)), cmp.Compare(a.Name, b.Name))
-}
+func byAge(a, b *appsv1.ReplicaSet) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }
 
 // all returns every ReplicaSet, the current one last.
 func (r *rollout) all() []*appsv1.ReplicaSet {

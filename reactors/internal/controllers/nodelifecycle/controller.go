@@ -85,6 +85,7 @@ func warnOfEvictions(e *engine.Engine, old, node *corev1.Node) {
 	}
 	noExecute := func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }
 	switch {
+	case node == nil && store.ViewOf[*corev1.Node](e.Store).Get(store.KeyOf(old)) != nil: // a fixture took its place
 	case node == nil:
 		e.WarnAbout(old, "", "the removal of a deleted node's pods is not simulated: they stay as they are")
 	case slices.ContainsFunc(node.Spec.Taints, noExecute):

@@ -13,6 +13,7 @@ import (
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
+	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
@@ -60,6 +61,9 @@ func (c *controller) setChanged(change store.Change) {
 
 func (c *controller) podChanged(old, pod *corev1.Pod, _ *store.Entry) {
 	if old != nil && pod != nil && countsAlike(old, pod) {
+		if key, _ := workload.ControllerKey(pod, "ReplicaSet"); podstate.Active(pod) && !ranksAlike(old, pod) && c.tallies[key] != nil {
+			c.tallies[key].removals = nil
+		}
 		return
 	}
 	c.recount(old, -1)
@@ -103,7 +107,7 @@ func (c *controller) sync(key store.Key) {
 	status, nextAvailable := t.status(c.engine.Loop.Now())
 	var err error
 	if rs.DeletionTimestamp == nil {
-		err = c.resize(rs, *rs.Spec.Replicas-status.Replicas)
+		err = c.resize(rs, t, *rs.Spec.Replicas-status.Replicas)
 	}
 	status.ObservedGeneration, status.Conditions = rs.Generation, c.conditions(rs.Status.Conditions, err)
 	if !sameStatus(&status, &rs.Status) {
@@ -121,7 +125,7 @@ func sameStatus(a, b *appsv1.ReplicaSetStatus) bool {
 	return a.Replicas == b.Replicas && a.ReadyReplicas == b.ReadyReplicas && kinds.Equal(a, b)
 }
 
-func (c *controller) resize(rs *appsv1.ReplicaSet, missing int32) error {
+func (c *controller) resize(rs *appsv1.ReplicaSet, t *tally, missing int32) error {
 	if *rs.Spec.Replicas > maxReplicas {
 		err := fmt.Errorf("fakecluster simulates at most %d replicas of one workload", maxReplicas)
 		c.engine.WarnAbout(rs, "spec.replicas", err.Error())
@@ -133,7 +137,7 @@ func (c *controller) resize(rs *appsv1.ReplicaSet, missing int32) error {
 		}
 	}
 	if missing < 0 {
-		for _, pod := range c.surplus(rs, int(-missing)) {
+		for _, pod := range c.surplus(rs, t, int(-missing)) {
 			workload.DeletePod(c.client, rs, pod)
 		}
 	}

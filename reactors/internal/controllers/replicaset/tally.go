@@ -22,6 +22,7 @@ type tally struct {
 
 	active, labelled, ready int32
 	maturing                map[types.UID]time.Time // Ready pods, and when each becomes available
+	removals                []*store.Entry          // the order of scale-down; nil if it must be worked out
 }
 
 func newTally(rs *appsv1.ReplicaSet, selector *labels.Selector, pods []*corev1.Pod) *tally {
@@ -54,7 +55,9 @@ func (t *tally) count(pod *corev1.Pod, sign int32) bool {
 	if !podstate.Active(pod) || store.ControllerUID(pod) != t.owner {
 		return true
 	}
-	t.active += sign
+	if t.active += sign; sign > 0 {
+		t.removals = nil
+	}
 	if podstate.Ready(pod) {
 		t.ready += sign
 		if delete(t.maturing, pod.UID); sign > 0 && t.minReadySeconds > 0 {

@@ -127,7 +127,7 @@ func AvailableAt(pod *corev1.Pod, minReadySeconds int32) time.Time {
 
 // Hash names a template. It has the form of a real cluster's hash, not its value.
 func Hash(template *corev1.PodTemplateSpec, collisions *int32) string {
-	encoded, err := template.Marshal()
+	encoded, err := template.DeepCopy().Marshal() // encoding a Quantity writes to it
 	if err != nil {
 		panic(fmt.Sprintf("cannot encode a pod template: %v", err))
 	}
