@@ -66,6 +66,9 @@ func nodeResourcesFit(pod *shape, node *nodeInfo) verdict {
 	check(corev1.ResourceCPU, asked.MilliCPU, used.MilliCPU, allocatable.MilliCPU)
 	check(corev1.ResourceMemory, asked.MemoryBytes, used.MemoryBytes, allocatable.MemoryBytes)
 	check(corev1.ResourceEphemeralStorage, asked.EphemeralBytes, used.EphemeralBytes, allocatable.EphemeralBytes)
+	if len(asked.Extended) == 0 {
+		return v // starting a loop over a map is not free
+	}
 	for name, amount := range asked.Extended {
 		check(name, amount, used.Extended[name], allocatable.Extended[name])
 	}

@@ -95,13 +95,18 @@ func (r *ranking) best() *nodeInfo {
 	return best.node
 }
 
-// refresh evaluates a placement again if its node has changed, and reports whether it had.
+// refresh catches a placement up with the pods that its node has gained, and reports whether it had any.
 func (r *ranking) refresh(p *placement) bool {
-	stale := p != nil && p.edition != p.node.edition
-	if stale {
+	switch {
+	case p == nil || p.edition == p.node.edition:
+		return false
+	case p.tier != nil && nodeResourcesFit(r.shape, p.node).fits(): // the other filters do not read pods
+		p.edition, p.score, p.tie = p.node.edition, leastAllocated(r.shape, p.node), p.node.tie
+		heap.Fix(p.tier, p.index)
+	default:
 		r.evaluate(p.slot, p.node)
 	}
-	return stale
+	return true
 }
 
 func (p *placement) beats(other *placement) bool {

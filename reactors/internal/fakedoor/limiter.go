@@ -13,9 +13,10 @@ import (
 // Calls take no virtual time, so a loop that never sleeps would stop the clock.
 // A caller is taken to be in one when, within one instant, one goroutine repeats a
 // call idleRepeats times while nothing changes, or any repeat it anyRepeats times.
-// Telling goroutines apart is slow, so it starts halfway.
+// Telling goroutines apart is slow, so it starts halfway and takes samples.
 const (
 	idleRepeats = 100
+	sampleEvery = 10
 	anyRepeats  = 20_000
 	slowDown    = 200 * time.Millisecond // client-go's default of five calls a second
 )
@@ -44,6 +45,7 @@ type repeats struct {
 	idle, all   int
 	revision    uint64
 	byGoroutine map[string]int // idle repeats, from halfway
+	looping     bool
 }
 
 // A limiter is guarded by the fake's mutex.
@@ -63,7 +65,7 @@ func (l *limiter) spinning(c call, now time.Time) bool {
 		}
 		delete(l.slowed, c)
 	}
-	if r := l.repeats[c]; !now.Equal(l.instant) || r.all < anyRepeats && (r.byGoroutine == nil || r.byGoroutine[bubble.GoroutineID()] < idleRepeats/2) {
+	if r := l.repeats[c]; !now.Equal(l.instant) || r.all < anyRepeats && !r.looping {
 		return false
 	}
 	if l.slowed == nil {
@@ -84,15 +86,17 @@ func (l *limiter) count(c call, now time.Time, revision uint64) {
 	}
 	r := l.repeats[c]
 	if r.revision != revision {
-		r.idle, r.byGoroutine = 0, nil
+		r.idle, r.byGoroutine, r.looping = 0, nil, false
 	}
 	if c.verb != trace.Create || c.subresource != "" { // each create that changes something makes a new object
 		r.all++
 	}
 	if r.idle, r.revision = r.idle+1, revision; r.idle == idleRepeats/2 {
 		r.byGoroutine = map[string]int{}
-	} else if r.byGoroutine != nil {
-		r.byGoroutine[bubble.GoroutineID()]++
+	} else if r.byGoroutine != nil && r.idle%sampleEvery == 0 {
+		id := bubble.GoroutineID()
+		r.byGoroutine[id] += sampleEvery
+		r.looping = r.byGoroutine[id] >= idleRepeats/2
 	}
 	l.repeats[c] = r
 }

@@ -29,6 +29,7 @@ type controller struct {
 	selectors   *store.Selectors
 	queue       *loop.Queue[store.Key]
 	retry       *workload.Retry
+	matched     map[store.Key]templatePair
 }
 
 // A rollout is one sync of one Deployment.
@@ -43,7 +44,7 @@ type rollout struct {
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{
-		engine: e, client: e.Client(actor), deployments: store.ViewOf[*appsv1.Deployment](e.Store),
+		engine: e, client: e.Client(actor), matched: map[store.Key]templatePair{}, deployments: store.ViewOf[*appsv1.Deployment](e.Store),
 		sets: store.ViewOf[*appsv1.ReplicaSet](e.Store), pods: store.ViewOf[*corev1.Pod](e.Store),
 	}
 	c.selectors = store.IndexSelectors(c.deployments, func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector })
@@ -95,6 +96,7 @@ func (c *controller) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 func (c *controller) sync(key store.Key) {
 	d, ok := workload.Get(c.engine, c.deployments, key)
 	if !ok {
+		delete(c.matched, key)
 		c.retry.Done(key, nil)
 		return
 	}
@@ -139,7 +141,7 @@ func (c *controller) newRollout(d *appsv1.Deployment, key store.Key) *rollout {
 	// Of two with the template, the choice must not depend on revisions, which it changes.
 	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Or(byAge(a, b), cmp.Compare(a.Name, b.Name)) })
 	for _, rs := range sets {
-		if rs = c.defaulted(rs); r.current == nil && sameTemplate(&rs.Spec.Template, &d.Spec.Template) {
+		if rs = c.defaulted(rs); r.current == nil && c.hasTemplate(rs, d) {
 			r.current = rs
 		} else {
 			r.old = append(r.old, rs)

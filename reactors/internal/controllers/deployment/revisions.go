@@ -35,6 +35,23 @@ func revisionOf(rs *appsv1.ReplicaSet) int {
 	return revision
 }
 
+// A templatePair identifies two stored templates by their first containers, which
+// the versions of an object share for as long as its spec is unchanged.
+type templatePair [2]*corev1.Container
+
+// hasTemplate remembers each Deployment's last match, since most syncs follow a status write.
+func (c *controller) hasTemplate(rs *appsv1.ReplicaSet, d *appsv1.Deployment) bool {
+	if len(rs.Spec.Template.Spec.Containers) == 0 {
+		return false
+	}
+	key, pair := store.KeyOf(d), templatePair{&rs.Spec.Template.Spec.Containers[0], &d.Spec.Template.Spec.Containers[0]}
+	if c.matched[key] != pair && !sameTemplate(&rs.Spec.Template, &d.Spec.Template) {
+		return false
+	}
+	c.matched[key] = pair
+	return true
+}
+
 func sameTemplate(a, b *corev1.PodTemplateSpec) bool {
 	unhashed := func(t corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 		t.Labels = maps.Clone(t.Labels)
