@@ -22,9 +22,8 @@ import (
 )
 
 // Start gives an empty engine its API server, its controllers, which react after
-// about delay, and the objects that every cluster has. It returns the function
-// that makes clients. It is for package sim.
-func Start(e *engine.Engine, delay time.Duration) (newClient func(actor string, keepActions bool) (*fake.Clientset, error), err error) {
+// about delay, and the objects that every cluster has. It is for package sim.
+func Start(e *engine.Engine, delay time.Duration) error {
 	apiserver.Start(e)
 	for _, start := range []func(*engine.Engine, time.Duration){
 		replicaset.Start, deployment.Start, daemonset.Start, disruption.Start,
@@ -32,7 +31,10 @@ func Start(e *engine.Engine, delay time.Duration) (newClient func(actor string, 
 	} {
 		start(e, delay)
 	}
-	return func(actor string, keepActions bool) (*fake.Clientset, error) {
-		return fakedoor.New(e, actor, keepActions)
-	}, bootstrap(e)
+	return bootstrap(e)
+}
+
+// NewClient returns a clientset whose calls reach e's API server as actor. It is for package sim.
+func NewClient(e *engine.Engine, actor string, keepActions bool) (*fake.Clientset, error) {
+	return fakedoor.New(e, actor, keepActions)
 }

@@ -73,25 +73,20 @@ type deploymentWait struct {
 }
 
 func (w *deploymentWait) run(ctx context.Context, config *config) error {
-	deadline := config.clock.Now().Add(config.timeout)
-	for ctx.Err() == nil {
+	wait := polling.Wait{
+		Clock: config.clock, Start: config.clock.Now(), Timeout: config.timeout, Interval: config.interval,
+		ErrTimeout: ErrTimeout, State: w.state,
+	}
+	return wait.Until(ctx, func(ctx context.Context) (bool, error) {
 		done, err := w.poll(ctx)
 		if err == nil && config.progress != nil {
 			config.progress(w.status)
 		}
-		if done || errors.Is(err, ErrProgressDeadline) || err != nil && !polling.Transient(err) {
-			return err
-		}
-		left := deadline.Sub(config.clock.Now())
-		if left <= 0 {
-			return errors.Join(fmt.Errorf("%w after %s: %s%s", ErrTimeout, config.timeout, w.status, w.obstacle), err)
-		}
-		if err := config.clock.Sleep(ctx, min(config.interval, left)); err != nil {
-			return fmt.Errorf("%w: %s%s", err, w.status, w.obstacle)
-		}
-	}
-	return ctx.Err()
+		return done, err
+	})
 }
+
+func (w *deploymentWait) state() string { return w.status.String() + w.obstacle }
 
 func (w *deploymentWait) poll(ctx context.Context) (done bool, err error) {
 	d, err := w.client.AppsV1().Deployments(w.namespace).Get(ctx, w.name, metav1.GetOptions{})
@@ -117,7 +112,7 @@ func (w *deploymentWait) poll(ctx context.Context) (done bool, err error) {
 		}
 	}
 	if slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Reason == "ProgressDeadlineExceeded" }) {
-		return false, fmt.Errorf("%w: %s%s", ErrProgressDeadline, w.status, w.obstacle)
+		return true, fmt.Errorf("%w: %s", ErrProgressDeadline, w.state())
 	}
 	return w.status.Ready == int(want) && d.Status.Replicas == want && d.Status.UpdatedReplicas == want && d.Status.AvailableReplicas == want, nil
 }

@@ -22,17 +22,17 @@ const user = "user"
 // A Cluster is one simulated cluster. It is safe for concurrent use. One that was
 // made inside a synctest bubble works only there, and one made outside only outside.
 type Cluster struct {
-	engine    *engine.Engine
-	kubelets  *kubeletsim.Kubelets
-	seed      uint64
-	start     time.Time
-	client    *fake.Clientset
-	evictions evictionLog
+	engine      *engine.Engine
+	kubelets    *kubeletsim.Kubelets
+	seed        uint64
+	start       time.Time
+	client      *fake.Clientset
+	keepActions bool
+	evictions   evictionLog
 
-	mu        sync.Mutex
-	newClient func(name string) (*fake.Clientset, error)
-	clients   map[string]*fake.Clientset
-	misuse    []error // from methods that have no error to return; Test reports them
+	mu      sync.Mutex
+	clients map[string]*fake.Clientset
+	misuse  []error // from methods that have no error to return; Test reports them
 }
 
 // New returns a cluster. Inside a synctest bubble it runs on the bubble's clock;
@@ -49,14 +49,14 @@ func New(opts ...Option) (*Cluster, error) {
 }
 
 func newCluster(config *config) (*Cluster, error) {
-	c := &Cluster{engine: engine.New(config.start, config.seed), seed: config.seed}
+	c := &Cluster{engine: engine.New(config.start, config.seed), seed: config.seed, keepActions: config.keepActions}
 	c.start = c.engine.Now()
 	err := c.engine.Do(func() error { return c.assemble(config) })
 	if err == nil {
 		err = c.addFixtures(config.objects)
 	}
 	if err == nil {
-		c.client, err = c.newClient(user)
+		c.client, err = reactors.NewClient(c.engine, user, c.keepActions)
 	}
 	if err != nil {
 		c.Close()
@@ -67,12 +67,10 @@ func newCluster(config *config) (*Cluster, error) {
 }
 
 func (c *Cluster) assemble(config *config) error {
-	e, delays, keepActions := c.engine, config.delays, config.keepActions
-	newClient, err := reactors.Start(e, delays.Controller)
-	if err != nil {
+	e, delays := c.engine, config.delays
+	if err := reactors.Start(e, delays.Controller); err != nil {
 		return err
 	}
-	c.newClient = func(name string) (*fake.Clientset, error) { return newClient(name, keepActions) }
 	scheduler.Start(e, delays.Scheduler)
 	c.kubelets = kubeletsim.Start(e, delays.Kubelet, delays.ContainerStart)
 	c.evictions.follow(e.Trace)
@@ -106,7 +104,7 @@ func (c *Cluster) ClientFor(name string) *fake.Clientset {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.clients[name] == nil {
-		c.clients[name], _ = c.newClient(name) // it fails for every name or none, and New has tried one
+		c.clients[name], _ = reactors.NewClient(c.engine, name, c.keepActions) // it fails for every name or none, and New has tried one
 	}
 	return c.clients[name]
 }

@@ -149,9 +149,6 @@ func (e *Engine) Failure() error {
 // It is safe from outside a bubble.
 func (e *Engine) Progress() (calls uint64, driving bool) { return e.calls.Load(), e.driving.Load() > 0 }
 
-// InBubble reports whether the engine follows a bubble's clock.
-func (e *Engine) InBubble() bool { return e.inBubble }
-
 // OnClose has Close call f, under the lock.
 func (e *Engine) OnClose(f func()) { e.closers = append(e.closers, f) }
 

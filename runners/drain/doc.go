@@ -8,6 +8,7 @@
 //	finished                       evict
 //	its DaemonSet exists           skip
 //	its DaemonSet is missing       block, unless Force
+//	came back after the cordon     skip
 //	has an emptyDir volume         block, unless DeleteEmptyDirData
 //	has no controller              block, unless Force
 //	any other                      evict

@@ -74,10 +74,11 @@ func (d *drain) anyPod(outcomes ...Outcome) bool {
 }
 
 func (d *drain) run(ctx context.Context) error {
-	if err := d.until(ctx, d.cordon); err != nil {
+	wait := polling.Wait{Clock: d.clock, Start: d.start, Timeout: d.timeout, Interval: pollInterval, ErrTimeout: ErrTimeout}
+	if err := wait.Until(ctx, d.cordon); err != nil {
 		return err
 	}
-	return d.until(ctx, func(ctx context.Context) (bool, error) {
+	return wait.Until(ctx, func(ctx context.Context) (bool, error) {
 		if err := d.survey(ctx); err != nil {
 			return false, err
 		}
@@ -92,24 +93,6 @@ func (d *drain) run(ctx context.Context) error {
 		// A binding that was under way can land just after the cordon, so one look is not enough.
 		return d.polls > 1, nil
 	})
-}
-
-// until polls step until it is done, or fails in a way that trying again will not mend.
-func (d *drain) until(ctx context.Context, step func(context.Context) (done bool, err error)) error {
-	for ctx.Err() == nil { // the fake clientset ignores contexts
-		done, err := step(ctx)
-		if done || err != nil && !polling.Transient(err) {
-			return err
-		}
-		left := d.timeout - d.elapsed()
-		if left <= 0 {
-			return errors.Join(fmt.Errorf("%w after %s", ErrTimeout, d.timeout), err)
-		}
-		if err := d.clock.Sleep(ctx, min(pollInterval, left)); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
 }
 
 // cordon marks the node unschedulable, unless the drain could not succeed.

@@ -3,10 +3,10 @@ package apiserver
 import (
 	"cmp"
 	"fmt"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
@@ -41,9 +41,7 @@ func (s *server) bind(req *engine.Request) error {
 	}
 	pod.Spec.NodeName = binding.Target.Name
 	if len(binding.Annotations) > 0 {
-		pod.Annotations = map[string]string{}
-		maps.Copy(pod.Annotations, old.Annotations)
-		maps.Copy(pod.Annotations, binding.Annotations)
+		pod.Annotations = labels.Merge(old.Annotations, binding.Annotations)
 	}
 	table := s.table(req)
 	table.Put(pod, req.Cause)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
-	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
@@ -22,54 +21,47 @@ import (
 const actor = "daemonset-controller"
 
 type controller struct {
-	engine    *engine.Engine
-	client    engine.Client
-	sets      store.View[*appsv1.DaemonSet]
-	pods      store.View[*corev1.Pod]
-	nodes     store.View[*corev1.Node]
-	selectors *store.Selectors
-	queue     *loop.Queue[store.Key]
-	retry     *workload.Retry
-	daemons   map[store.Key]*daemon // a missing one is rebuilt by the next sync
+	workload.Controller
+	sets    store.View[*appsv1.DaemonSet]
+	nodes   store.View[*corev1.Node]
+	daemons map[store.Key]*daemon // a missing one is rebuilt by the next sync
 }
 
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{
-		engine: e, client: e.Client(actor), daemons: map[store.Key]*daemon{}, sets: store.ViewOf[*appsv1.DaemonSet](e.Store),
-		pods: store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store),
+		daemons: map[store.Key]*daemon{}, sets: store.ViewOf[*appsv1.DaemonSet](e.Store),
+		nodes: store.ViewOf[*corev1.Node](e.Store),
 	}
-	c.selectors = store.IndexSelectors(c.sets, func(ds *appsv1.DaemonSet) *metav1.LabelSelector { return ds.Spec.Selector })
-	c.queue = loop.NewQueue(e.Loop, actor, delay, c.sync)
-	c.retry = workload.NewRetry(e, c.queue)
+	c.Controller = workload.NewController(e, actor, delay, func(ds *appsv1.DaemonSet) *metav1.LabelSelector { return ds.Spec.Selector }, c.sync)
 	c.sets.Subscribe(func(change store.Change) {
 		if change.Entry.Writer != actor {
 			c.rebuild(store.KeyOf(change.Object()))
 		}
 	})
-	c.pods.OnChange(c.podChanged)
+	c.Pods.OnChange(c.podChanged)
 	c.nodes.OnChange(c.nodeChanged)
 }
 
 func (c *controller) rebuild(key store.Key) {
 	delete(c.daemons, key)
-	c.queue.Add(key)
+	c.Queue.Add(key)
 }
 
 func (c *controller) podChanged(old, pod *corev1.Pod, _ *store.Entry) {
 	if key, d := c.daemonOf(old); d != nil {
 		d.removePod(old)
-		c.queue.Add(key)
+		c.Queue.Add(key)
 	}
 	if key, d := c.daemonOf(pod); d != nil {
 		d.addPod(pod)
-		c.queue.Add(key)
+		c.Queue.Add(key)
 		if !d.selector.Matches(labels.Set(pod.Labels)) {
 			c.rebuild(key)
 		}
 	}
 	if pod != nil && workload.Adoptable(pod) {
-		for _, key := range c.selectors.Selecting(pod.Namespace, pod.Labels) {
+		for _, key := range c.Selectors.Selecting(pod.Namespace, pod.Labels) {
 			c.rebuild(key)
 		}
 	}
@@ -97,21 +89,21 @@ func (c *controller) nodeChanged(old, node *corev1.Node, _ *store.Entry) {
 		d := c.daemons[key]
 		place := d.touch(name)
 		if wanted, tolerated := d.eligible(node); node == nil || wanted && len(place.pods) == 0 || !tolerated && len(place.pods) > 0 {
-			c.queue.Add(key)
+			c.Queue.Add(key)
 		}
 	}
 }
 
 func (c *controller) sync(key store.Key) {
-	ds, ok := workload.Get(c.engine, c.sets, key)
+	ds, ok := workload.Get(c.Engine, c.sets, key)
 	if !ok {
-		c.retry.Done(key, nil)
+		c.Retry.Done(key, nil)
 		return
 	}
 	d := c.daemons[key]
 	if d == nil {
-		selector := *c.selectors.Of(key)
-		d = newDaemon(ds, selector, workload.Claim(c.client, c.pods, ds, selector), c.nodes.List(store.Query{}))
+		selector := *c.Selectors.Of(key)
+		d = newDaemon(ds, selector, workload.Claim(c.Client, c.Pods, ds, selector), c.nodes.List(store.Query{}))
 		c.daemons[key] = d
 	}
 
@@ -127,13 +119,13 @@ func (c *controller) sync(key store.Key) {
 	if ds.DeletionTimestamp == nil {
 		c.roll(d, touched)
 	}
-	c.retry.Done(key, err)
+	c.Retry.Done(key, err)
 
 	status := d.total.status()
 	status.ObservedGeneration, status.Conditions, status.CollisionCount = ds.Generation, ds.Status.Conditions, ds.Status.CollisionCount
 	if !kinds.Equal(&status, &ds.Status) {
 		next := *ds
 		next.Status = status
-		c.client.UpdateStatus(&next)
+		c.Client.UpdateStatus(&next)
 	}
 }

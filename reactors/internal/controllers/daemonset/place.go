@@ -36,9 +36,9 @@ func (c *controller) count(key store.Key, d *daemon, p *place, node *corev1.Node
 			break
 		}
 		p.counts.ready, p.failures = 1, 0
-		if at := workload.AvailableAt(pod, d.set.Spec.MinReadySeconds); at.After(c.engine.Loop.Now()) {
+		if at := workload.AvailableAt(pod, d.set.Spec.MinReadySeconds); at.After(c.Engine.Loop.Now()) {
 			d.touch(p.node)
-			c.queue.AddAt(key, at)
+			c.Queue.AddAt(key, at)
 		} else if pod.DeletionTimestamp == nil {
 			p.counts.available = 1
 		}
@@ -54,23 +54,23 @@ func (c *controller) staff(key store.Key, d *daemon, p *place, node *corev1.Node
 		if d.touch(p.node); refused {
 			return nil
 		}
-		return workload.CreatePod(c.client, d.set, d.newPod(p.node))
+		return workload.CreatePod(c.Client, d.set, d.newPod(p.node))
 	}
 	kept := false
 	for _, pod := range p.pods {
-		switch now := c.engine.Loop.Now(); {
+		switch now := c.Engine.Loop.Now(); {
 		case pod.DeletionTimestamp != nil:
 		case !tolerated || kept:
-			workload.DeletePod(c.client, d.set, pod)
+			workload.DeletePod(c.Client, d.set, pod)
 		case !podstate.Finished(pod):
 			kept = true
 		case now.Before(p.retryAt):
 			d.touch(p.node)
-			c.queue.AddDeadline(key, p.retryAt)
+			c.Queue.AddDeadline(key, p.retryAt)
 		default:
 			p.retryAt = now.Add(min(time.Second<<min(p.failures, 10), 15*time.Minute))
 			p.failures++
-			workload.DeletePod(c.client, d.set, pod)
+			workload.DeletePod(c.Client, d.set, pod)
 		}
 	}
 	return nil
@@ -86,12 +86,12 @@ func (c *controller) roll(d *daemon, touched []*place) {
 	limit, _ := intstr.GetScaledValueFromIntOrPercent(strategy.RollingUpdate.MaxUnavailable, int(d.total.desired), true) // validated
 	if limit == 0 {
 		limit = 1
-		c.engine.WarnAbout(d.set, "spec.updateStrategy.rollingUpdate.maxSurge", "is not simulated: pods are replaced one at a time, the old one first")
+		c.Engine.WarnAbout(d.set, "spec.updateStrategy.rollingUpdate.maxSurge", "is not simulated: pods are replaced one at a time, the old one first")
 	}
 	replace := func(p *place) bool {
 		due := p.counts.scheduled > p.counts.updated && len(p.pods) > 0 && p.pods[0].DeletionTimestamp == nil
 		if due {
-			workload.DeletePod(c.client, d.set, p.pods[0])
+			workload.DeletePod(c.Client, d.set, p.pods[0])
 		}
 		return due
 	}

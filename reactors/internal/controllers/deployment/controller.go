@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
-	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
@@ -21,14 +20,9 @@ import (
 const actor = "deployment-controller"
 
 type controller struct {
-	engine      *engine.Engine
-	client      engine.Client
+	workload.Controller
 	deployments store.View[*appsv1.Deployment]
 	sets        store.View[*appsv1.ReplicaSet]
-	pods        store.View[*corev1.Pod]
-	selectors   *store.Selectors
-	queue       *loop.Queue[store.Key]
-	retry       *workload.Retry
 	matched     map[store.Key]templatePair
 }
 
@@ -44,22 +38,20 @@ type rollout struct {
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{
-		engine: e, client: e.Client(actor), matched: map[store.Key]templatePair{}, deployments: store.ViewOf[*appsv1.Deployment](e.Store),
-		sets: store.ViewOf[*appsv1.ReplicaSet](e.Store), pods: store.ViewOf[*corev1.Pod](e.Store),
+		matched: map[store.Key]templatePair{}, deployments: store.ViewOf[*appsv1.Deployment](e.Store),
+		sets: store.ViewOf[*appsv1.ReplicaSet](e.Store),
 	}
-	c.selectors = store.IndexSelectors(c.deployments, func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector })
-	c.queue = loop.NewQueue(e.Loop, actor, delay, c.sync)
-	c.retry = workload.NewRetry(e, c.queue)
+	c.Controller = workload.NewController(e, actor, delay, func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector }, c.sync)
 	c.deployments.Subscribe(func(change store.Change) {
 		if change.Entry.Writer != actor {
-			c.queue.Add(store.KeyOf(change.Object()))
+			c.Queue.Add(store.KeyOf(change.Object()))
 		}
 	})
 	c.sets.OnChange(func(old, rs *appsv1.ReplicaSet, _ *store.Entry) {
 		c.wakeOwner(old)
 		c.wakeOwner(rs)
 	})
-	c.pods.OnChange(c.podChanged)
+	c.Pods.OnChange(c.podChanged)
 }
 
 func (c *controller) wakeOwner(rs *appsv1.ReplicaSet) {
@@ -67,10 +59,10 @@ func (c *controller) wakeOwner(rs *appsv1.ReplicaSet) {
 		return
 	}
 	if key, ok := workload.ControllerKey(rs, "Deployment"); ok {
-		c.queue.Add(key)
+		c.Queue.Add(key)
 	} else if workload.Adoptable(rs) {
-		for _, key := range c.selectors.Selecting(rs.Namespace, rs.Labels) {
-			c.queue.Add(key)
+		for _, key := range c.Selectors.Selecting(rs.Namespace, rs.Labels) {
+			c.Queue.Add(key)
 		}
 	}
 }
@@ -80,7 +72,7 @@ func (c *controller) wakeOwner(rs *appsv1.ReplicaSet) {
 func (c *controller) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	if old == nil && entry.Fixture {
 		if key, ok := workload.ControllerKey(pod, "Deployment"); ok {
-			c.queue.Add(key)
+			c.Queue.Add(key)
 		}
 	}
 	if old == nil || podstate.Finished(old) || pod != nil && !podstate.Finished(pod) {
@@ -94,14 +86,14 @@ func (c *controller) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 }
 
 func (c *controller) sync(key store.Key) {
-	d, ok := workload.Get(c.engine, c.deployments, key)
+	d, ok := workload.Get(c.Engine, c.deployments, key)
 	if !ok {
 		delete(c.matched, key)
-		c.retry.Done(key, nil)
+		c.Retry.Done(key, nil)
 		return
 	}
 	if _, selectsHash := d.Spec.Selector.MatchLabels[hashLabel]; selectsHash {
-		c.engine.WarnAbout(d, "spec.selector", "selects by "+hashLabel+", which its ReplicaSets would not match, so its controller leaves it alone")
+		c.Engine.WarnAbout(d, "spec.selector", "selects by "+hashLabel+", which its ReplicaSets would not match, so its controller leaves it alone")
 		return
 	}
 	r := c.newRollout(d, key)
@@ -127,9 +119,9 @@ func (c *controller) sync(key store.Key) {
 		r.trimHistory()
 	}
 	r.writeStatus(d)
-	c.retry.Done(key, r.err)
-	if deadline, ok := r.progressDeadline(); ok && deadline.After(c.engine.Loop.Now()) {
-		c.queue.AddDeadline(key, deadline)
+	c.Retry.Done(key, r.err)
+	if deadline, ok := r.progressDeadline(); ok && deadline.After(c.Engine.Loop.Now()) {
+		c.Queue.AddDeadline(key, deadline)
 	}
 }
 
@@ -137,7 +129,7 @@ func (c *controller) newRollout(d *appsv1.Deployment, key store.Key) *rollout {
 	copied := *d
 	copied.Status.Conditions = slices.Clone(d.Status.Conditions)
 	r := &rollout{controller: c, d: &copied}
-	sets := workload.Claim(c.client, c.sets, d, *c.selectors.Of(key))
+	sets := workload.Claim(c.Client, c.sets, d, *c.Selectors.Of(key))
 	// Of two with the template, the choice must not depend on revisions, which it changes.
 	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Or(byAge(a, b), cmp.Compare(a.Name, b.Name)) })
 	for _, rs := range sets {
@@ -176,7 +168,7 @@ func (r *rollout) all() []*appsv1.ReplicaSet {
 func (r *rollout) update(rs *appsv1.ReplicaSet, change func(*appsv1.ReplicaSet)) {
 	next := rs.DeepCopy()
 	change(next)
-	if err := r.client.Update(next); err != nil {
+	if err := r.Client.Update(next); err != nil {
 		r.err = cmp.Or(r.err, err)
 	} else if r.current == rs {
 		r.current = r.defaulted(next)

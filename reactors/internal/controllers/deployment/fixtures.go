@@ -14,12 +14,12 @@ func (r *rollout) houseFixtures() {
 	if r.current == nil || r.d.DeletionTimestamp != nil {
 		return
 	}
-	for _, pod := range r.pods.ControlledBy(r.d) {
-		if r.pods.Entry(store.KeyOf(pod)).Fixture {
+	for _, pod := range r.Pods.ControlledBy(r.d) {
+		if r.Pods.Entry(store.KeyOf(pod)).Fixture {
 			pod = pod.DeepCopy()
 			pod.Labels = labels.Merge(pod.Labels, r.current.Spec.Template.Labels)
 			*metav1.GetControllerOfNoCopy(pod) = workload.ControllerRef(r.current)
-			_ = r.client.Update(pod) // a change of metadata alone is not refused
+			_ = r.Client.Update(pod) // a change of metadata alone is not refused
 		}
 	}
 }

@@ -124,15 +124,15 @@ func (r *rollout) createCurrent(replicas int32) {
 	rs.Spec.Selector.MatchLabels = labels.Merge(rs.Spec.Selector.MatchLabels, labels.Set{hashLabel: hash})
 	r.setSize(rs, replicas)
 
-	switch err := r.client.Create(rs); {
+	switch err := r.Client.Create(rs); {
 	case apierrors.IsAlreadyExists(err):
 		d.Status.CollisionCount = ptr.To(ptr.Deref(d.Status.CollisionCount, 0) + 1)
-		r.queue.Add(store.KeyOf(d))
+		r.Queue.Add(store.KeyOf(d))
 	case err != nil:
 		r.err = err
 		message := fmt.Sprintf("Failed to create new replica set %q: %v", rs.Name, err)
 		r.setProgressing(corev1.ConditionFalse, "ReplicaSetCreateError", message)
-		r.client.Warning(d, "ReplicaSetCreateError", message)
+		r.Client.Warning(d, "ReplicaSetCreateError", message)
 	default:
 		r.current = rs
 		r.noteRevision()
@@ -147,7 +147,7 @@ func (r *rollout) trimHistory() {
 	slices.SortStableFunc(history, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
 	for _, rs := range history[:max(0, len(history)-int(*r.d.Spec.RevisionHistoryLimit))] {
 		if *rs.Spec.Replicas == 0 && rs.Status.Replicas == 0 && rs.Status.ObservedGeneration >= rs.Generation {
-			r.err = cmp.Or(r.err, r.client.Delete(rs, metav1.DeleteOptions{}))
+			r.err = cmp.Or(r.err, r.Client.Delete(rs, metav1.DeleteOptions{}))
 		}
 	}
 }

@@ -96,6 +96,6 @@ func (r *rollout) noteScaling(rs *appsv1.ReplicaSet, from, to int32) {
 		direction = "down"
 	}
 	if to != from && r.err == nil {
-		r.client.Normal(r.d, "ScalingReplicaSet", fmt.Sprintf("Scaled %s replica set %s from %d to %d", direction, rs.Name, from, to))
+		r.Client.Normal(r.d, "ScalingReplicaSet", fmt.Sprintf("Scaled %s replica set %s from %d to %d", direction, rs.Name, from, to))
 	}
 }

@@ -41,7 +41,7 @@ func (r *rollout) removeCondition(conditionType appsv1.DeploymentConditionType) 
 // setCondition moves a changed condition to the end. Progress always counts as
 // a change, since the deadline runs from its time.
 func (r *rollout) setCondition(c appsv1.DeploymentCondition) {
-	c.LastUpdateTime, c.LastTransitionTime = r.engine.Timestamp(), r.engine.Timestamp()
+	c.LastUpdateTime, c.LastTransitionTime = r.Engine.Timestamp(), r.Engine.Timestamp()
 	if old := r.condition(c.Type); old != nil && old.Status == c.Status {
 		if old.Reason == c.Reason && c.Reason != reasonUpdated {
 			return
@@ -127,7 +127,7 @@ func (r *rollout) noteProgress(before *appsv1.DeploymentStatus) {
 	case now.UpdatedReplicas > before.UpdatedReplicas || now.Replicas-now.UpdatedReplicas < before.Replicas-before.UpdatedReplicas ||
 		now.ReadyReplicas > before.ReadyReplicas || now.AvailableReplicas > before.AvailableReplicas:
 		say(corev1.ConditionTrue, reasonUpdated, "is progressing")
-	case running && !deadline.After(r.engine.Loop.Now()):
+	case running && !deadline.After(r.Engine.Loop.Now()):
 		say(corev1.ConditionFalse, reasonTimedOut, "has timed out progressing")
 	}
 }
@@ -150,6 +150,6 @@ func (r *rollout) writeStatus(before *appsv1.Deployment) {
 	if counts(now) != counts(old) || now.CollisionCount != old.CollisionCount || !slices.Equal(now.Conditions, old.Conditions) ||
 		!store.SameLabels(r.d.Annotations, before.Annotations) {
 		written := *r.d // the server takes it over, and strips a fixture of its defaults
-		r.client.UpdateStatus(&written)
+		r.Client.UpdateStatus(&written)
 	}
 }

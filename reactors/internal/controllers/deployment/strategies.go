@@ -77,7 +77,7 @@ func (r *rollout) recreate() {
 	waiting := false
 	for _, rs := range r.old {
 		waiting = waiting || *rs.Spec.Replicas > 0 || rs.Status.Replicas > 0 ||
-			slices.ContainsFunc(r.pods.ControlledBy(rs), func(pod *corev1.Pod) bool { return !podstate.Finished(pod) })
+			slices.ContainsFunc(r.Pods.ControlledBy(rs), func(pod *corev1.Pod) bool { return !podstate.Finished(pod) })
 		if *rs.Spec.Replicas > 0 {
 			r.scale(rs, 0)
 		}

@@ -26,9 +26,11 @@ func when(conditionType corev1.NodeConditionType, status corev1.ConditionStatus)
 	return func(node *corev1.Node) bool { return nodestate.Condition(node, conditionType) == status }
 }
 
+var notReady, unreachable = when(corev1.NodeReady, corev1.ConditionFalse), when(corev1.NodeReady, corev1.ConditionUnknown)
+
 var rules = []rule{
-	{corev1.TaintNodeNotReady, when(corev1.NodeReady, corev1.ConditionFalse)},
-	{corev1.TaintNodeUnreachable, when(corev1.NodeReady, corev1.ConditionUnknown)},
+	{corev1.TaintNodeNotReady, notReady},
+	{corev1.TaintNodeUnreachable, unreachable},
 	{corev1.TaintNodeMemoryPressure, when(corev1.NodeMemoryPressure, corev1.ConditionTrue)},
 	{corev1.TaintNodeDiskPressure, when(corev1.NodeDiskPressure, corev1.ConditionTrue)},
 	{corev1.TaintNodePIDPressure, when(corev1.NodePIDPressure, corev1.ConditionTrue)},
@@ -80,17 +82,22 @@ func Start(e *engine.Engine, delay time.Duration) {
 
 // warnOfEvictions says where a real cluster would now remove the node's pods.
 func warnOfEvictions(e *engine.Engine, old, node *corev1.Node) {
-	if old == nil || len(store.ViewOf[*corev1.Pod](e.Store).Select(store.Query{Node: old.Name})) == 0 {
+	if old == nil {
 		return
+	}
+	warn := func(about *corev1.Node, field, message string) {
+		if len(store.ViewOf[*corev1.Pod](e.Store).Select(store.Query{Node: old.Name})) > 0 {
+			e.WarnAbout(about, field, message)
+		}
 	}
 	noExecute := func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }
 	switch {
 	case node == nil && store.ViewOf[*corev1.Node](e.Store).Get(store.KeyOf(old)) != nil: // a fixture took its place
 	case node == nil:
-		e.WarnAbout(old, "", "the removal of a deleted node's pods is not simulated: they stay as they are")
+		warn(old, "", "the removal of a deleted node's pods is not simulated: they stay as they are")
 	case slices.ContainsFunc(node.Spec.Taints, noExecute):
-		e.WarnAbout(node, "spec.taints", "eviction by a NoExecute taint is not simulated: the node's pods stay")
-	case rules[0].applies(node) || rules[1].applies(node):
-		e.WarnAbout(node, "status.conditions", "the loss of a node is not simulated: it gets no new pods, but those that it has keep running")
+		warn(node, "spec.taints", "eviction by a NoExecute taint is not simulated: the node's pods stay")
+	case notReady(node) || unreachable(node):
+		warn(node, "status.conditions", "the loss of a node is not simulated: it gets no new pods, but those that it has keep running")
 	}
 }

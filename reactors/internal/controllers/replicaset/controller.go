@@ -12,7 +12,6 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
-	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
@@ -26,27 +25,20 @@ const (
 )
 
 type controller struct {
-	engine    *engine.Engine
-	client    engine.Client
-	sets      store.View[*appsv1.ReplicaSet]
-	pods      store.View[*corev1.Pod]
-	selectors *store.Selectors
-	queue     *loop.Queue[store.Key]
-	retry     *workload.Retry
-	tallies   map[store.Key]*tally // a missing one is rebuilt by the next sync
+	workload.Controller
+	sets    store.View[*appsv1.ReplicaSet]
+	tallies map[store.Key]*tally // a missing one is rebuilt by the next sync
 }
 
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{
-		engine: e, client: e.Client(actor), tallies: map[store.Key]*tally{},
-		sets: store.ViewOf[*appsv1.ReplicaSet](e.Store), pods: store.ViewOf[*corev1.Pod](e.Store),
+		tallies: map[store.Key]*tally{},
+		sets:    store.ViewOf[*appsv1.ReplicaSet](e.Store),
 	}
-	c.selectors = store.IndexSelectors(c.sets, func(rs *appsv1.ReplicaSet) *metav1.LabelSelector { return rs.Spec.Selector })
-	c.queue = loop.NewQueue(e.Loop, actor, delay, c.sync)
-	c.retry = workload.NewRetry(e, c.queue)
+	c.Controller = workload.NewController(e, actor, delay, func(rs *appsv1.ReplicaSet) *metav1.LabelSelector { return rs.Spec.Selector }, c.sync)
 	c.sets.Subscribe(c.setChanged)
-	c.pods.OnChange(c.podChanged)
+	c.Pods.OnChange(c.podChanged)
 }
 
 func (c *controller) setChanged(change store.Change) {
@@ -55,7 +47,7 @@ func (c *controller) setChanged(change store.Change) {
 		delete(c.tallies, key)
 	}
 	if change.Entry.Writer != actor {
-		c.queue.Add(key)
+		c.Queue.Add(key)
 	}
 }
 
@@ -69,9 +61,9 @@ func (c *controller) podChanged(old, pod *corev1.Pod, _ *store.Entry) {
 	c.recount(old, -1)
 	c.recount(pod, +1)
 	if pod != nil && workload.Adoptable(pod) {
-		for _, key := range c.selectors.Selecting(pod.Namespace, pod.Labels) {
+		for _, key := range c.Selectors.Selecting(pod.Namespace, pod.Labels) {
 			delete(c.tallies, key)
-			c.queue.Add(key)
+			c.Queue.Add(key)
 		}
 	}
 }
@@ -87,24 +79,24 @@ func (c *controller) recount(pod *corev1.Pod, sign int32) {
 	if t := c.tallies[key]; t != nil && !t.count(pod, sign) {
 		delete(c.tallies, key)
 	}
-	c.queue.Add(key)
+	c.Queue.Add(key)
 }
 
 func (c *controller) sync(key store.Key) {
-	rs, ok := workload.Get(c.engine, c.sets, key)
+	rs, ok := workload.Get(c.Engine, c.sets, key)
 	if !ok {
-		c.retry.Done(key, nil)
+		c.Retry.Done(key, nil)
 		return
 	}
-	t, selector := c.tallies[key], c.selectors.Of(key)
+	t, selector := c.tallies[key], c.Selectors.Of(key)
 	if t == nil || !t.fits(rs, selector) {
 		delete(c.tallies, key)
-		t = newTally(rs, selector, workload.Claim(c.client, c.pods, rs, *selector))
+		t = newTally(rs, selector, workload.Claim(c.Client, c.Pods, rs, *selector))
 		c.tallies[key] = t
 	}
 
 	// As in a real cluster, the status shows this sync's own work only after the next.
-	status, nextAvailable := t.status(c.engine.Loop.Now())
+	status, nextAvailable := t.status(c.Engine.Loop.Now())
 	var err error
 	if rs.DeletionTimestamp == nil {
 		err = c.resize(rs, t, *rs.Spec.Replicas-status.Replicas)
@@ -113,11 +105,11 @@ func (c *controller) sync(key store.Key) {
 	if !sameStatus(&status, &rs.Status) {
 		next := *rs
 		next.Status = status
-		c.client.UpdateStatus(&next)
+		c.Client.UpdateStatus(&next)
 	}
-	c.retry.Done(key, err)
+	c.Retry.Done(key, err)
 	if !nextAvailable.IsZero() {
-		c.queue.AddAt(key, nextAvailable)
+		c.Queue.AddAt(key, nextAvailable)
 	}
 }
 
@@ -128,17 +120,17 @@ func sameStatus(a, b *appsv1.ReplicaSetStatus) bool {
 func (c *controller) resize(rs *appsv1.ReplicaSet, t *tally, missing int32) error {
 	if *rs.Spec.Replicas > maxReplicas {
 		err := fmt.Errorf("fakecluster simulates at most %d replicas of one workload", maxReplicas)
-		c.engine.WarnAbout(rs, "spec.replicas", err.Error())
+		c.Engine.WarnAbout(rs, "spec.replicas", err.Error())
 		return err
 	}
 	for range min(missing, burst) {
-		if err := workload.CreatePod(c.client, rs, workload.NewPod(rs, &rs.Spec.Template)); err != nil {
+		if err := workload.CreatePod(c.Client, rs, workload.NewPod(rs, &rs.Spec.Template)); err != nil {
 			return err
 		}
 	}
 	if missing < 0 {
 		for _, pod := range c.surplus(rs, t, int(-missing)) {
-			workload.DeletePod(c.client, rs, pod)
+			workload.DeletePod(c.Client, rs, pod)
 		}
 	}
 	return nil
@@ -153,7 +145,7 @@ func (c *controller) conditions(conditions []appsv1.ReplicaSetCondition, err err
 	case !failed && err != nil:
 		return append(slices.Clip(conditions), appsv1.ReplicaSetCondition{
 			Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Reason: "FailedCreate",
-			Message: err.Error(), LastTransitionTime: c.engine.Timestamp(),
+			Message: err.Error(), LastTransitionTime: c.Engine.Timestamp(),
 		})
 	}
 	return conditions

@@ -36,7 +36,7 @@ func (c *controller) surplus(rs *appsv1.ReplicaSet, t *tally, n int) (pods []*co
 	}
 	if t.removals == nil {
 		for _, candidate := range c.rank(rs, true) {
-			t.removals = append(t.removals, c.pods.Entry(store.KeyOf(candidate.pod)))
+			t.removals = append(t.removals, c.Pods.Entry(store.KeyOf(candidate.pod)))
 		}
 	}
 	for ; len(pods) < n; t.removals = t.removals[1:] {
@@ -50,7 +50,7 @@ func (c *controller) surplus(rs *appsv1.ReplicaSet, t *tally, n int) (pods []*co
 func (c *controller) rank(rs *appsv1.ReplicaSet, stepwise bool) []candidate {
 	var candidates []candidate
 	perNode := map[string]int64{}
-	for _, pod := range c.pods.ControlledBy(rs) {
+	for _, pod := range c.Pods.ControlledBy(rs) {
 		if !podstate.Active(pod) {
 			continue
 		}

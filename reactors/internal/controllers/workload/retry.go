@@ -23,8 +23,7 @@ type Retry struct {
 	failures map[store.Key]int
 }
 
-// NewRetry returns a Retry that feeds queue.
-func NewRetry(e *engine.Engine, queue *loop.Queue[store.Key]) *Retry {
+func newRetry(e *engine.Engine, queue *loop.Queue[store.Key]) *Retry {
 	r := &Retry{loop: e.Loop, queue: queue, failures: map[store.Key]int{}}
 	for _, needed := range []*kinds.Resource{kinds.For[*corev1.ServiceAccount](), kinds.For[*schedulingv1.PriorityClass]()} {
 		e.Store.Table(needed).Subscribe(r.wake)
