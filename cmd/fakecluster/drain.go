@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -63,7 +64,7 @@ func (f *drainFlags) run(cmd *cobra.Command, node string) error {
 	c, err := f.load(f.nodes)
 	if err == nil && !cmd.Flags().Changed("nodes") && len(sim.List[*corev1.Node](c)) == 0 {
 		c.Close()
-		c, err = f.load(defaultNodes)
+		c, err = f.reload(defaultNodes)
 	}
 	if err != nil {
 		return err
@@ -101,6 +102,16 @@ func (f *drainFlags) load(nodes int) (*sim.Cluster, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// reload refuses a pipe, which would now read as empty and so lose its objects.
+func (f *drainFlags) reload(nodes int) (*sim.Cluster, error) {
+	for _, path := range f.files {
+		if info, err := os.Stat(path); err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket|os.ModeCharDevice) != 0 {
+			return nil, fmt.Errorf("%s can be read only once, and the files have no nodes: give --nodes, such as --nodes %d", path, nodes)
+		}
+	}
+	return f.load(nodes)
 }
 
 func (f *drainFlags) options(c *sim.Cluster) []drain.Option {
