@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -98,36 +97,4 @@ func kindLife(s *session, client typedClient, obj runtime.Object, patch []byte) 
 		}
 	}
 	s.notef("  odd names accepted: %v", accepted)
-}
-
-// A typedClient is the generated client of one kind, called by reflection.
-type typedClient struct{ value reflect.Value }
-
-func typedClientFor(s *session, gvk schema.GroupVersionKind) typedClient {
-	method := func(v reflect.Value, name string) reflect.Value {
-		for i := range v.NumMethod() {
-			if strings.EqualFold(v.Type().Method(i).Name, name) {
-				return v.Method(i)
-			}
-		}
-		panic("no method " + name)
-	}
-	group, _, _ := strings.Cut(gvk.Group, ".")
-	if group == "" {
-		group = "core"
-	}
-	plural, _ := meta.UnsafeGuessKindToResource(gvk)
-	getter := method(method(reflect.ValueOf(s.client), group+gvk.Version).Call(nil)[0], plural.Resource)
-	return typedClient{getter.Call([]reflect.Value{reflect.ValueOf(s.ns)}[:getter.Type().NumIn()])[0]}
-}
-
-func (c typedClient) call(method string, args []any) (metav1.Object, error) {
-	var in []reflect.Value
-	for _, arg := range args {
-		in = append(in, reflect.ValueOf(arg))
-	}
-	out := c.value.MethodByName(method).Call(in)
-	obj, _ := out[0].Interface().(metav1.Object)
-	err, _ := out[len(out)-1].Interface().(error)
-	return obj, err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
@@ -40,17 +39,18 @@ func TestRecord(t *testing.T) {
 	}
 	config, err := clientcmd.BuildConfigFromFlags("", path)
 	require.NoError(t, err)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	warnings := &warningLog{}
+	config.QPS, config.WarningHandler = -1, warnings
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return noRetries{next} })
 	client, err := kubernetes.NewForConfig(config)
 	require.NoError(t, err)
 	version, err := client.Discovery().ServerVersion()
 	require.NoError(t, err)
 
-	for _, sc := range scenarios {
+	for _, sc := range scenarios() {
 		t.Run(sc.name, func(t *testing.T) {
 			ns := "conformance" + strconv.FormatInt(time.Now().UnixMilli(), 10)
-			transcript := play(t, sc, client, ns, func() { time.Sleep(2 * time.Second) })
+			transcript := play(t, sc, client, warnings, ns, func() { time.Sleep(2 * time.Second) })
 			header := "# Recorded from Kubernetes " + version.GitVersion + ". Do not edit.\n"
 			require.NoError(t, os.WriteFile(recordingPath(sc), []byte(header+transcript), 0o644))
 		})

@@ -1,5 +1,7 @@
 package conformance
 
+import "slices"
+
 // A scenario talks to a cluster through a session and notes what it answers.
 // Its name is also the name of its recording.
 type scenario struct {
@@ -7,7 +9,12 @@ type scenario struct {
 	run  func(*session)
 }
 
-var scenarios = []scenario{
+// scenarios returns those written in Go, and then those in testdata/scripts.
+func scenarios() []scenario {
+	return slices.Concat(coreScenarios, serviceScenarios, tableScenarios, scripts())
+}
+
+var coreScenarios = []scenario{
 	{"api-discovery", discovery},
 	{"api-every-kind", everyKind},
 	{"api-create", create},

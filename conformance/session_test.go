@@ -19,23 +19,25 @@ import (
 
 // A session is one run of a scenario, in a namespace of its own.
 type session struct {
-	t      *testing.T
-	ctx    context.Context
-	client kubernetes.Interface
-	ns     string // also the prefix of cluster-scoped names
-	settle func() // returns once the cluster has stopped changing
-	lines  []string
+	t        *testing.T
+	ctx      context.Context
+	client   kubernetes.Interface
+	ns       string // also the prefix of cluster-scoped names
+	settle   func() // returns once the cluster has stopped changing
+	warnings *warningLog
+	lines    []string
 }
 
 // play runs sc and returns its normalised transcript.
-func play(t *testing.T, sc scenario, client kubernetes.Interface, ns string, settle func()) string {
-	s := &session{t: t, ctx: context.Background(), client: client, ns: ns, settle: settle}
+func play(t *testing.T, sc scenario, client kubernetes.Interface, warnings *warningLog, ns string, settle func()) string {
+	s := &session{t: t, ctx: context.Background(), client: client, warnings: warnings, ns: ns, settle: settle}
 	must(client.CoreV1().Namespaces().Create(s.ctx, &corev1.Namespace{ObjectMeta: named(ns)}, createOpts))
 	t.Cleanup(func() { _ = client.CoreV1().Namespaces().Delete(s.ctx, ns, deleteOpts) })
 	s.await("the default service account", func() bool {
 		_, err := client.CoreV1().ServiceAccounts(ns).Get(s.ctx, "default", getOpts)
 		return err == nil
 	})
+	warnings.take()
 	sc.run(s)
 	return s.normalise(strings.Join(s.lines, "\n")) + "\n"
 }
@@ -46,6 +48,8 @@ var volatile = []struct {
 }{
 	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UID"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`), "TIME"},
+	{regexp.MustCompile(`\b10\.96\.\d+\.\d+\b`), "CLUSTER-IP"},
+	{regexp.MustCompile(`((?:nodePort|NodePort): )3\d{4}\b`), "${1}PORT"},
 	{regexp.MustCompile(`resourceVersion: "\d+"`), "resourceVersion: RV"},
 	{regexp.MustCompile(`(ResourceVersion in (record|object meta):? \(?)\d+`), "${1}RV"},
 	{regexp.MustCompile(`([-:] ?)"?[bcdf4-9]{6,10}\b`), "${1}HASH"},
@@ -84,6 +88,41 @@ func (s *session) answer(label string, err error) {
 		}
 	default:
 		s.notef("%s: not a Status: %v", label, err)
+	}
+}
+
+// outcome notes how a call ended. The causes of an Invalid are sorted and each given
+// once, since the real server finds some in the order of a map. Brief leaves out messages.
+func (s *session) outcome(label string, err error, brief bool) {
+	var status apierrors.APIStatus
+	switch {
+	case errors.As(err, &status) && apierrors.IsInvalid(err) && strings.Contains(err.Error(), " is invalid: ") && status.Status().Details != nil:
+		subject, _, _ := strings.Cut(err.Error(), " is invalid: ")
+		s.notef("%s: 422 Invalid: %s", label, subject)
+		var causes []string
+		for _, cause := range status.Status().Details.Causes {
+			if brief {
+				cause.Message = string(cause.Type)
+			}
+			causes = append(causes, s.normalise("  "+cause.Field+": "+cause.Message))
+		}
+		slices.Sort(causes)
+		s.lines = append(s.lines, slices.Compact(causes)...)
+	case brief:
+		s.code(label, err)
+	default:
+		s.answer(label, err)
+	}
+	s.noteWarnings()
+}
+
+// warningPrefix starts the lines that the fake clientset has no way to give.
+const warningPrefix = "  warning: "
+
+// noteWarnings notes, sorted, the warnings that came since it was last called.
+func (s *session) noteWarnings() {
+	for _, text := range s.warnings.take() {
+		s.lines = append(s.lines, warningPrefix+text)
 	}
 }
 

@@ -36,6 +36,7 @@ type Table struct {
 	byLabel     index[label]
 	byNode      index[string]
 
+	counters  []func(obj kinds.Object, delta int)
 	handlers  []func(Change)
 	followers []*follower
 	history   ring.Ring[Change]
@@ -158,6 +159,14 @@ func (t *Table) replace(e *Entry, from, to kinds.Object) {
 		t.store.size--
 	}
 	t.reindex(e, from, to)
+	for _, count := range t.counters {
+		if from != nil {
+			count(from, -1)
+		}
+		if to != nil {
+			count(to, +1)
+		}
+	}
 	if to != nil {
 		e.Object = to
 	}

@@ -62,6 +62,12 @@ func (c *Chain) Create(resource *kinds.Resource, obj kinds.Object) error {
 	return nil
 }
 
+// Update admits the next version of an object, and may change it. It is not called for a status.
+func (c *Chain) Update(resource *kinds.Resource, obj, old kinds.Object) error { return nil }
+
+// Validate has the last word on a valid object. For a create, old is nil.
+func (c *Chain) Validate(resource *kinds.Resource, obj, old kinds.Object) error { return nil }
+
 // Namespace admits a create, of an object or of a subresource, into a namespace.
 // A namespace that holds fixtures need not exist.
 func (c *Chain) Namespace(resource *kinds.Resource, namespace, name string) error {

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -34,11 +35,19 @@ func (s *server) create(req *engine.Request) (kinds.Object, error) {
 		obj.SetGeneration(1)
 	}
 	dropEmptyMetadata(obj)
-	s.prepareCreate(resource, obj)
+	defaults.OnCreate(obj, s.engine.Timestamp())
+	if svc, ok := obj.(*corev1.Service); ok {
+		if err := s.services.Allocate(svc, nil, len(req.DryRun) > 0); err != nil {
+			return nil, err
+		}
+	}
 
 	errs := metadataErrors(resource, obj)
-	if errs = append(errs, validation.Content(obj)...); len(errs) > 0 {
+	if errs = append(errs, validation.Create(obj)...); len(errs) > 0 {
 		return nil, apierrors.NewInvalid(resource.GroupKind(), obj.GetName(), errs)
+	}
+	if err := s.admission.Validate(resource, obj, nil); err != nil {
+		return nil, err
 	}
 	if obj.GetResourceVersion() != "" && obj.GetResourceVersion() != "0" {
 		return nil, unclassified("resourceVersion should not be set on objects to be created")

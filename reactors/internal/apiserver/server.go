@@ -21,12 +21,14 @@ import (
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
 	"github.com/fakecluster/fakecluster/reactors/internal/admission"
+	"github.com/fakecluster/fakecluster/reactors/internal/services"
 )
 
 type server struct {
 	engine    *engine.Engine
 	rand      *loop.Rand
 	admission *admission.Chain
+	services  *services.Allocator
 	budgets   *store.Selectors
 	watchers  map[*watcher]bool
 	timeouts  *loop.Queue[*watcher]
@@ -38,6 +40,7 @@ func Start(e *engine.Engine) {
 	s := &server{engine: e, rand: e.Loop.Rand("apiserver"), admission: admission.New(e), watchers: map[*watcher]bool{}, retired: map[types.UID]bool{}}
 	s.budgets = store.IndexSelectors(store.ViewOf[*policyv1.PodDisruptionBudget](e.Store),
 		func(b *policyv1.PodDisruptionBudget) *metav1.LabelSelector { return b.Spec.Selector })
+	s.services = services.NewAllocator(e)
 	s.timeouts = loop.NewQueue(e.Loop, "watch timeout", 0, s.endWatch)
 	e.API = s
 	e.Store.Subscribe(s.warnIfNotSimulated)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
 	"github.com/fakecluster/fakecluster/reactors/internal/validation"
@@ -70,10 +71,27 @@ func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Obje
 
 	var errs field.ErrorList
 	if req.Subresource == "status" {
+		if !req.Simulated && !entry.Fixture {
+			defaults.Apply(obj)
+		}
 		resource.CopyContent(obj, old)
-		prepareStatusUpdate(obj, old)
+		defaults.OnStatusUpdate(obj, old, s.engine.Timestamp())
+		if !req.Simulated {
+			errs = newErrors(entry, obj, old, validation.Status)
+		}
 	} else {
-		errs = updateContent(resource, entry, obj)
+		if !entry.Fixture {
+			defaults.Apply(obj)
+		}
+		if err := s.admission.Update(resource, obj, old); err != nil {
+			return nil, err
+		}
+		if svc, ok := obj.(*corev1.Service); ok && !entry.Fixture {
+			if err := s.services.Allocate(svc, old.(*corev1.Service), len(req.DryRun) > 0); err != nil {
+				return nil, err
+			}
+		}
+		errs = updateContent(req, entry, obj)
 	}
 	if !req.Simulated { // components write only valid, real changes
 		errs = append(newErrors(entry, obj, old, metadataUpdateErrors), errs...)
@@ -82,6 +100,11 @@ func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Obje
 		return nil, apierrors.NewInvalid(resource.GroupKind(), req.Name, errs)
 	}
 
+	if req.Subresource != "status" {
+		if err := s.admission.Validate(resource, obj, old); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case len(req.DryRun) > 0:
 	case !req.Simulated && kinds.Equal(obj, old):
@@ -96,23 +119,15 @@ func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Obje
 
 // updateContent validates an update of the main resource, if it changes more than
 // metadata, and sets its generation. A fixture stays without defaults.
-func updateContent(resource *kinds.Resource, entry *store.Entry, obj kinds.Object) (errs field.ErrorList) {
-	old := entry.Object
-	if !entry.Fixture {
-		defaults.Apply(obj)
-	}
+func updateContent(req *engine.Request, entry *store.Entry, obj kinds.Object) (errs field.ErrorList) {
+	resource, old := req.Resource, entry.Object
 	resource.CopyStatus(obj, old)
-	prepareUpdate(obj, old)
+	defaults.OnUpdate(obj, old)
 	changed := !resource.SameContent(obj, old)
-	if changed {
-		errs = newErrors(entry, obj, old, func(obj, old kinds.Object) field.ErrorList {
-			complete := obj
-			if entry.Fixture {
-				complete = defaults.Copy(obj)
-			}
-			return append(validation.Content(complete), validation.Change(obj, old)...)
-		})
-	} else {
+	if changed || !req.Simulated {
+		errs = newErrors(entry, obj, old, validation.Update)
+	}
+	if !changed {
 		resource.CopyContent(obj, old)
 	}
 	strategy := strategyOf(resource)
@@ -126,6 +141,9 @@ func updateContent(resource *kinds.Resource, entry *store.Entry, obj kinds.Objec
 
 // newErrors validates obj, but does not hold against it what was already wrong with a fixture.
 func newErrors(entry *store.Entry, obj, old kinds.Object, validate func(obj, old kinds.Object) field.ErrorList) field.ErrorList {
+	if entry.Fixture {
+		obj, old = completed(obj, old)
+	}
 	errs := validate(obj, old)
 	if len(errs) == 0 || !entry.Fixture {
 		return errs
@@ -134,6 +152,24 @@ func newErrors(entry *store.Entry, obj, old kinds.Object, validate func(obj, old
 	return slices.DeleteFunc(errs, func(err *field.Error) bool {
 		return slices.ContainsFunc(before, func(other *field.Error) bool { return other.Field == err.Field && other.Type == err.Type })
 	})
+}
+
+// completed returns two versions of a fixture with their defaults, for validation. A
+// pull policy that both leave out does not differ for following the image.
+func completed(obj, old kinds.Object) (kinds.Object, kinds.Object) {
+	next, last := defaults.Copy(obj), defaults.Copy(old)
+	if _, ok := obj.(*corev1.Pod); ok {
+		containers := func(obj kinds.Object) []*corev1.Container {
+			return slices.Collect(podstate.Containers(&obj.(*corev1.Pod).Spec))
+		}
+		given, stored, nextOnes, lastOnes := containers(obj), containers(old), containers(next), containers(last)
+		for i := range min(len(given), len(stored)) {
+			if given[i].ImagePullPolicy == stored[i].ImagePullPolicy {
+				nextOnes[i].ImagePullPolicy = lastOnes[i].ImagePullPolicy
+			}
+		}
+	}
+	return next, last
 }
 
 // released reports whether nothing holds a deleted object any more.

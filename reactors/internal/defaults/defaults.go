@@ -1,68 +1,91 @@
-// Package defaults fills in the fields that the API server would.
+// Package defaults fills in the fields that the API server would: those that a
+// caller left out, and those that belong to the server.
 package defaults
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
 )
 
-// Apply sets the defaults of obj, in place. Kinds that the simulator does not
-// act on are left as they are.
-func Apply(obj kinds.Object) {
-	switch obj := obj.(type) {
-	case *corev1.Pod:
-		pod(&obj.Spec)
-	case *corev1.Node:
-		if obj.Status.Allocatable == nil {
-			obj.Status.Allocatable = obj.Status.Capacity.DeepCopy()
-		}
-	case *corev1.Namespace:
-		if obj.Name != "" {
-			metav1.SetMetaDataLabel(&obj.ObjectMeta, corev1.LabelMetadataName, obj.Name)
-		}
-	case *appsv1.ReplicaSet:
-		pointTo(&obj.Spec.Replicas, 1)
-		podSpec(&obj.Spec.Template.Spec)
-	case *appsv1.Deployment:
-		deployment(&obj.Spec)
-	case *appsv1.DaemonSet:
-		daemonSet(&obj.Spec)
-	}
+// rules are what the server writes into one kind. Any may be nil. An old object is
+// shared and must not change, and may be a fixture that has no defaults.
+type rules[T kinds.Object] struct {
+	defaults func(obj T)                       // see Apply
+	create   func(obj T, now metav1.Time)      // see OnCreate
+	update   func(obj, old T)                  // see OnUpdate
+	status   func(obj, old T, now metav1.Time) // see OnStatusUpdate
 }
 
-func deployment(spec *appsv1.DeploymentSpec) {
-	pointTo(&spec.Replicas, 1)
-	pointTo(&spec.RevisionHistoryLimit, 10)
-	pointTo(&spec.ProgressDeadlineSeconds, 600)
-	set(&spec.Strategy.Type, appsv1.RollingUpdateDeploymentStrategyType)
-	if spec.Strategy.Type == appsv1.RollingUpdateDeploymentStrategyType {
-		pointTo(&spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
-		pointTo(&spec.Strategy.RollingUpdate.MaxSurge, intstr.FromString("25%"))
-		pointTo(&spec.Strategy.RollingUpdate.MaxUnavailable, intstr.FromString("25%"))
-	}
-	podSpec(&spec.Template.Spec)
+type filler interface {
+	fill(obj kinds.Object)
+	onCreate(obj kinds.Object, now metav1.Time)
+	onUpdate(obj, old kinds.Object)
+	onStatusUpdate(obj, old kinds.Object, now metav1.Time)
 }
 
-func daemonSet(spec *appsv1.DaemonSetSpec) {
-	pointTo(&spec.RevisionHistoryLimit, 10)
-	set(&spec.UpdateStrategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
-	if spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
-		pointTo(&spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
-		pointTo(&spec.UpdateStrategy.RollingUpdate.MaxSurge, intstr.FromInt32(0))
-		pointTo(&spec.UpdateStrategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
+var noRules = &rules[kinds.Object]{}
+
+func fillerOf(obj kinds.Object) filler {
+	for _, family := range [...]func(kinds.Object) filler{podKinds, workloadKinds, clusterKinds, serviceKinds, storageKinds} {
+		if f := family(obj); f != nil {
+			return f
+		}
 	}
-	podSpec(&spec.Template.Spec)
+	return noRules
 }
+
+// Apply sets the defaults of obj, in place, as decoding a request does. Applying
+// them again changes nothing. Kinds that the simulator does not act on get none.
+func Apply(obj kinds.Object) { fillerOf(obj).fill(obj) }
 
 // Copy returns a deep copy of obj with its defaults set.
 func Copy[T kinds.Object](obj T) T {
 	obj = obj.DeepCopyObject().(T)
 	Apply(obj)
 	return obj
+}
+
+// OnCreate sets the server's fields in a new object that is admitted and has its name and UID.
+func OnCreate(obj kinds.Object, now metav1.Time) {
+	if _, isNode := obj.(*corev1.Node); !isNode { // a kubelet registers with its status
+		kinds.ForObject(obj).ClearStatus(obj)
+	}
+	fillerOf(obj).onCreate(obj, now)
+}
+
+// OnUpdate sets the server's fields in an update of the main resource. obj shares its status with old.
+func OnUpdate(obj, old kinds.Object) { fillerOf(obj).onUpdate(obj, old) }
+
+// OnStatusUpdate sets the server's fields in an update of the status. obj may share
+// with old all that is behind a pointer, slice or map, so that must not change.
+func OnStatusUpdate(obj, old kinds.Object, now metav1.Time) {
+	fillerOf(obj).onStatusUpdate(obj, old, now)
+}
+
+func (r *rules[T]) fill(obj kinds.Object) {
+	if r.defaults != nil {
+		r.defaults(obj.(T))
+	}
+}
+
+func (r *rules[T]) onCreate(obj kinds.Object, now metav1.Time) {
+	if r.create != nil {
+		r.create(obj.(T), now)
+	}
+}
+
+func (r *rules[T]) onUpdate(obj, old kinds.Object) {
+	if r.update != nil {
+		r.update(obj.(T), old.(T))
+	}
+}
+
+func (r *rules[T]) onStatusUpdate(obj, old kinds.Object, now metav1.Time) {
+	if r.status != nil {
+		r.status(obj.(T), old.(T), now)
+	}
 }
 
 func set[T comparable](field *T, value T) {

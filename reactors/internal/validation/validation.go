@@ -1,12 +1,8 @@
-// Package validation checks what the simulator relies on in the kinds that it
-// acts on, with the real server's messages. It is a part of the real validation.
+// Package validation holds the rules for the content of the kinds that the simulator
+// acts on, with the real server's messages. The API server checks metadata itself.
 package validation
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -14,35 +10,70 @@ import (
 
 var specPath = field.NewPath("spec")
 
-// Content checks everything in a defaulted object but its metadata and status.
-func Content(obj kinds.Object) field.ErrorList {
-	switch obj := obj.(type) {
-	case *corev1.Pod:
-		return podSpec(&obj.Spec, specPath)
-	case *appsv1.ReplicaSet:
-		return replicaSet(&obj.Spec)
-	case *appsv1.Deployment:
-		return deployment(&obj.Spec)
-	case *appsv1.DaemonSet:
-		return daemonSet(&obj.Spec)
-	case *policyv1.PodDisruptionBudget:
-		return budget(&obj.Spec)
-	}
-	return nil
+// rules are the checks of one kind. Any may be nil. They get defaulted objects, and
+// change nothing. An old object may be a fixture that breaks every rule.
+type rules[T kinds.Object] struct {
+	create   func(obj T) field.ErrorList
+	update   func(obj, old T) field.ErrorList // all of an update's checks; create's if nil
+	status   func(obj, old T) field.ErrorList // of an update of the status
+	warnings func(obj, old T) []string        // of an accepted write; old is nil for a create
 }
 
-// Change checks that an update leaves immutable fields alone.
-func Change(obj, old kinds.Object) field.ErrorList {
-	selector := specPath.Child("selector")
-	switch obj := obj.(type) {
-	case *corev1.Pod:
-		return podChange(&obj.Spec, &old.(*corev1.Pod).Spec)
-	case *appsv1.ReplicaSet:
-		return apivalidation.ValidateImmutableField(obj.Spec.Selector, old.(*appsv1.ReplicaSet).Spec.Selector, selector)
-	case *appsv1.Deployment:
-		return apivalidation.ValidateImmutableField(obj.Spec.Selector, old.(*appsv1.Deployment).Spec.Selector, selector)
-	case *appsv1.DaemonSet:
-		return apivalidation.ValidateImmutableField(obj.Spec.Selector, old.(*appsv1.DaemonSet).Spec.Selector, selector)
+type checker interface {
+	checkCreate(obj kinds.Object) field.ErrorList
+	checkUpdate(obj, old kinds.Object) field.ErrorList
+	checkStatus(obj, old kinds.Object) field.ErrorList
+	warn(obj, old kinds.Object) []string
+}
+
+var noRules = &rules[kinds.Object]{}
+
+func checkerOf(obj kinds.Object) checker {
+	for _, family := range [...]func(kinds.Object) checker{podKinds, workloadKinds, clusterKinds, serviceKinds, storageKinds} {
+		if c := family(obj); c != nil {
+			return c
+		}
 	}
-	return nil
+	return noRules
+}
+
+// Create checks a new object.
+func Create(obj kinds.Object) field.ErrorList { return checkerOf(obj).checkCreate(obj) }
+
+// Update checks the next version of an object, immutable fields included.
+func Update(obj, old kinds.Object) field.ErrorList { return checkerOf(obj).checkUpdate(obj, old) }
+
+// Status checks an update of the status subresource.
+func Status(obj, old kinds.Object) field.ErrorList { return checkerOf(obj).checkStatus(obj, old) }
+
+// Warnings returns what the real server would tell a client of a valid write. For a create, old is nil.
+func Warnings(obj, old kinds.Object) []string { return checkerOf(obj).warn(obj, old) }
+
+func (r *rules[T]) checkCreate(obj kinds.Object) field.ErrorList {
+	if r.create == nil {
+		return nil
+	}
+	return r.create(obj.(T))
+}
+
+func (r *rules[T]) checkUpdate(obj, old kinds.Object) field.ErrorList {
+	if r.update == nil {
+		return r.checkCreate(obj)
+	}
+	return r.update(obj.(T), old.(T))
+}
+
+func (r *rules[T]) checkStatus(obj, old kinds.Object) field.ErrorList {
+	if r.status == nil {
+		return nil
+	}
+	return r.status(obj.(T), old.(T))
+}
+
+func (r *rules[T]) warn(obj, old kinds.Object) []string {
+	if r.warnings == nil {
+		return nil
+	}
+	before, _ := old.(T)
+	return r.warnings(obj.(T), before)
 }

@@ -85,7 +85,7 @@ func workload(kind string, selector *metav1.LabelSelector, template *corev1.PodT
 	} else if !parsed.Matches(labels.Set(template.Labels)) {
 		errs = append(errs, field.Invalid(path.Child("metadata", "labels"), template.Labels, "`selector` does not match template `labels`"))
 	}
-	errs = slices.Concat(errs, metavalidation.ValidateLabels(template.Labels, path.Child("labels")), podSpec(&template.Spec, path.Child("spec")))
+	errs = append(errs, podTemplate(template, path)...)
 	if template.Spec.RestartPolicy != corev1.RestartPolicyAlways {
 		errs = append(errs, field.NotSupported(path.Child("spec", "restartPolicy"), template.Spec.RestartPolicy, restartPolicies[:1]))
 	}

@@ -32,7 +32,7 @@ func Get[T kinds.Object](e *engine.Engine, view store.View[T], key store.Key) (o
 		return obj, true
 	}
 	obj = defaults.Copy(obj)
-	if errs := validation.Content(obj); len(errs) > 0 {
+	if errs := validation.Create(obj); len(errs) > 0 {
 		e.WarnAbout(obj, errs[0].Field, "this fixture is not valid, so its controller leaves it alone: "+errs[0].ErrorBody())
 		return obj, false
 	}

@@ -1,0 +1,11 @@
+# A dry run answers as the real call would, and stores nothing.
+- object: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: v}}
+- {name: create, try: {}, show: [.]}
+- {name: invalid, try: {metadata.name: A}}
+- {name: nothing is stored, get: true}
+- {name: create for real, create: {}}
+- {name: create again, try: {}}
+- {name: update, update: {data.k: w}, dryRun: true, show: [data]}
+- {name: patch, patch: {data: {k: x}}, dryRun: true, show: [data]}
+- {name: delete, delete: {dryRun: [All]}}
+- {name: nothing has changed, get: true, show: [data]}
