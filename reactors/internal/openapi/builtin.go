@@ -80,7 +80,7 @@ func (d definitions) schemaOf(t reflect.Type) *spec.Schema {
 		}
 		return spec.ArrayProperty(d.schemaOf(t.Elem()))
 	case reflect.String:
-		return spec.StringProperty()
+		return spec.StringProperty().WithEnum(enumOf(t)...)
 	case reflect.Bool:
 		return spec.BoolProperty()
 	case reflect.Int32:

@@ -1,8 +1,9 @@
 // Package openapi writes the OpenAPI documents that kubectl and its kin read to validate, patch and
 // explain objects. Built-in kinds are described from their Go types, and custom kinds from their schemas.
 //
-// It departs from a real server in that built-in schemas list no enum values, operations and their
-// parameters have no descriptions, every kind has every verb, and the only subresources are status and scale.
+// It departs from a real server in that enum values, operations, parameters and the fields of a
+// CustomResourceDefinition have no descriptions, every kind has every verb, the only subresources
+// are status and scale, and the fields are those of the k8s.io/api that it is built with.
 package openapi
 
 import (
