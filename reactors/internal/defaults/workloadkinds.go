@@ -1,9 +1,13 @@
 package defaults
 
 import (
+	"maps"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -18,6 +22,16 @@ func workloadKinds(obj kinds.Object) filler {
 		return deploymentRules
 	case *appsv1.DaemonSet:
 		return daemonSetRules
+	case *appsv1.StatefulSet:
+		return statefulSetRules
+	case *corev1.ReplicationController:
+		return replicationControllerRules
+	case *batchv1.Job:
+		return jobRules
+	case *batchv1.CronJob:
+		return cronJobRules
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		return autoscalerRules
 	}
 	return nil
 }
@@ -27,11 +41,32 @@ var replicaSetRules = &rules[*appsv1.ReplicaSet]{
 		pointTo(&rs.Spec.Replicas, 1)
 		podSpec(&rs.Spec.Template.Spec)
 	},
+	status: func(rs, _ *appsv1.ReplicaSet, _ metav1.Time) { rs.Status.TerminatingReplicas = nil }, // its feature gate is off
+}
+
+var replicationControllerRules = &rules[*corev1.ReplicationController]{
+	defaults: func(rc *corev1.ReplicationController) {
+		pointTo(&rc.Spec.Replicas, 1)
+		template := rc.Spec.Template
+		if template == nil {
+			return
+		}
+		podSpec(&template.Spec)
+		if len(rc.Spec.Selector) == 0 {
+			rc.Spec.Selector = maps.Clone(template.Labels)
+		}
+		if len(rc.Labels) == 0 {
+			rc.Labels = maps.Clone(template.Labels)
+		}
+	},
 }
 
 var deploymentRules = &rules[*appsv1.Deployment]{
 	defaults: func(d *appsv1.Deployment) { deployment(&d.Spec) },
-	status:   func(d, old *appsv1.Deployment, _ metav1.Time) { d.Labels = old.Labels },
+	status: func(d, old *appsv1.Deployment, _ metav1.Time) {
+		d.Labels = old.Labels
+		d.Status.TerminatingReplicas = nil // its feature gate is off
+	},
 }
 
 var daemonSetRules = &rules[*appsv1.DaemonSet]{
@@ -57,6 +92,8 @@ func deployment(spec *appsv1.DeploymentSpec) {
 		pointTo(&spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
 		pointTo(&spec.Strategy.RollingUpdate.MaxSurge, intstr.FromString("25%"))
 		pointTo(&spec.Strategy.RollingUpdate.MaxUnavailable, intstr.FromString("25%"))
+	} else if rolling := spec.Strategy.RollingUpdate; rolling != nil {
+		zeroIfAbsent(&rolling.MaxSurge, &rolling.MaxUnavailable)
 	}
 	podSpec(&spec.Template.Spec)
 }
@@ -68,8 +105,16 @@ func daemonSet(spec *appsv1.DaemonSetSpec) {
 		pointTo(&spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
 		pointTo(&spec.UpdateStrategy.RollingUpdate.MaxSurge, intstr.FromInt32(0))
 		pointTo(&spec.UpdateStrategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
+	} else if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		zeroIfAbsent(&rolling.MaxSurge, &rolling.MaxUnavailable)
 	}
 	podSpec(&spec.Template.Spec)
+}
+
+// zeroIfAbsent fills in the parameters of a strategy that is not in use.
+func zeroIfAbsent(surge, unavailable **intstr.IntOrString) {
+	pointTo(surge, intstr.FromInt32(0))
+	pointTo(unavailable, intstr.FromInt32(0))
 }
 
 func templateGeneration(ds *appsv1.DaemonSet) int {

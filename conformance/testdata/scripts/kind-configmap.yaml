@@ -1,0 +1,11 @@
+# The keys and immutability of a ConfigMap.
+- object: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}
+- {name: empty, try: {}, show: [.]}
+- {name: bad keys, try: {data: {a/b: x, "..": x, A_b.c-d: x}, binaryData: {a b: YQ==}}}
+- {name: long key, try: {data: {aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa: x}}}
+- {name: one key twice, try: {data: {a: x}, binaryData: {a: YQ==}}}
+- {name: create, create: {data: {a: x}, immutable: false}}
+- {name: freeze with a change, patch: {immutable: true, data: {a: z}}}
+- {name: change frozen data, patch: {data: {a: x}, binaryData: {b: YQ==}}}
+- {name: thaw, patch: {immutable: false}}
+- {name: label, patch: {metadata: {labels: {k: v}}}}

@@ -1,0 +1,16 @@
+# The finalizers, label and phase of a Namespace.
+- object: {apiVersion: v1, kind: Namespace, metadata: {name: $NS-a}}
+- {name: defaults, try: {status.phase: Terminating}, show: [.]}
+- {name: own finalizer, try: {spec.finalizers: [example.com/a]}, show: [spec]}
+- {name: unqualified finalizer, try: {spec.finalizers: [a]}}
+- {name: malformed finalizer, try: {spec.finalizers: [a b/c]}}
+- {name: standard finalizer, try: {spec.finalizers: [orphan]}}
+- {name: create, create: {}}
+- {name: finalizers stay, patch: {spec: {finalizers: [a]}}, show: [spec]}
+- {name: the label stays, patch: {metadata: {labels: {kubernetes.io/metadata.name: b}}}, show: [metadata.labels]}
+- {name: terminating too early, patch: {status: {phase: Terminating}}, subresource: status, dryRun: true}
+- {name: no phase, patch: {status: {phase: null}}, subresource: status, dryRun: true, show: [status]}
+- {name: create one that is held, create: {metadata.name: $NS-b, metadata.finalizers: [example.com/a]}}
+- {name: delete, delete: {}}
+- {name: active too late, patch: {status: {phase: Active}}, subresource: status, dryRun: true}
+- {name: release, patch: {metadata: {finalizers: null}}}

@@ -1,0 +1,21 @@
+# The defaults and checks of a new Node.
+- object: {apiVersion: v1, kind: Node, metadata: {name: $NS-a}}
+- {name: defaults, try: {}, show: [.]}
+- {name: capacity, try: {status.capacity: {cpu: 0.0001, memory: 1Gi}}, show: [status.capacity, status.allocatable]}
+- {name: negative capacity, try: {status.capacity: {cpu: -1, pods: 1.5}}}
+- {name: valid taints, try: {spec.taints: [{key: a, effect: NoSchedule}, {key: a, value: b, effect: NoExecute}]}}
+- {name: empty taint, try: {spec.taints: [{}]}}
+- {name: bad taint, try: {spec.taints: [{key: a b, value: c d, effect: Other}]}}
+- {name: same taint twice, try: {spec.taints: [{key: a, effect: NoSchedule}, {key: a, value: b, effect: NoSchedule}]}}
+- {name: one range, try: {spec.podCIDR: 10.1.0.0/24}, show: [spec.podCIDR, spec.podCIDRs]}
+- {name: two ranges, try: {spec.podCIDRs: [10.1.0.0/24, "fd00::/64"]}, show: [spec.podCIDR, spec.podCIDRs]}
+- {name: ranges that differ, try: {spec.podCIDR: 10.2.0.0/24, spec.podCIDRs: [10.1.0.0/24]}, show: [spec.podCIDR, spec.podCIDRs]}
+- {name: bad range, try: {spec.podCIDR: x}}
+- {name: one family twice, try: {spec.podCIDRs: [10.1.0.0/24, 10.2.0.0/24]}}
+- {name: one range twice, try: {spec.podCIDRs: [10.1.0.0/24, 10.1.0.0/24]}}
+- {name: bad second range, try: {spec.podCIDRs: [10.1.0.0/24, x]}}
+- {name: three ranges, try: {spec.podCIDRs: [10.1.0.0/24, "fd00::/64", 10.2.0.0/24]}}
+- {name: host bits, try: {spec.podCIDR: 10.1.0.1/24}}
+- {name: leading zeros, try: {spec.podCIDR: 010.1.0.0/24}}
+- {name: retired fields, try: {spec.externalID: x, spec.configSource.configMap: {name: a, namespace: b, kubeletConfigKey: c}}, show: [spec.externalID, spec.configSource]}
+- {name: same address twice, try: {status.addresses: [&a {type: Hostname, address: a}, *a]}}

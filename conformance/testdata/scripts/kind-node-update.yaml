@@ -1,0 +1,16 @@
+# Updates of a Node and of its status.
+- object: {apiVersion: v1, kind: Node, metadata: {name: $NS-a}, spec: {unschedulable: true, taints: [{key: $NS, effect: NoSchedule}]}}
+- {name: create, create: {}}
+- {name: set the provider, patch: {spec: {providerID: a}}}
+- {name: change the provider, patch: {spec: {providerID: b}}}
+- {name: remove the provider, patch: {spec: {providerID: null}}}
+- {name: set the range, patch: {spec: {podCIDR: 10.201.0.0/24}}, show: [spec.podCIDRs]}
+- {name: change the range, patch: {spec: {podCIDR: 10.202.0.0/24}}}
+- {name: add a range, patch: {spec: {podCIDRs: [10.201.0.0/24, "fd00::/64"]}}}
+- {name: remove the range, patch: {spec: {podCIDR: null, podCIDRs: null}}}
+- {name: external ID, patch: {spec: {externalID: x}}}
+- {name: bad taint, patch: {spec: {taints: [{key: a}]}}}
+- {name: negative capacity, patch: {status: {capacity: {cpu: -1}, allocatable: {example.com/a: 500m}}}, subresource: status, dryRun: true}
+- {name: same address twice, patch: {status: {addresses: [&a {type: Hostname, address: a}, *a]}}, subresource: status, dryRun: true}
+- {name: any condition, patch: {status: {conditions: [{type: a b, status: Maybe}]}}, subresource: status, dryRun: true}
+- {name: delete, delete: {}}

@@ -1,0 +1,15 @@
+# The reserved names and values of a PriorityClass, and what may change.
+- object: {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: $NS-a}, value: 1}
+- {name: defaults, try: {}, show: [.]}
+- {name: highest, try: {value: 1000000000}}
+- {name: too high, try: {value: 1000000001}}
+- {name: negative, try: {value: -2147483648}}
+- {name: reserved prefix, try: {metadata.name: system-a}}
+- {name: system class with another value, try: {metadata.name: system-node-critical}}
+- {name: system class as the default, try: {metadata.name: system-cluster-critical, value: 2000000000, globalDefault: true}}
+- {name: unknown policy, try: {preemptionPolicy: Other}}
+- {name: empty policy, try: {preemptionPolicy: ""}}
+- {name: create, create: {}}
+- {name: value, patch: {value: 2}}
+- {name: policy, patch: {preemptionPolicy: Never}}
+- {name: description, patch: {description: d}}

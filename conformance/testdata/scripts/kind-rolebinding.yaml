@@ -1,0 +1,15 @@
+# The defaults and checks of role bindings. They name roles that do not exist.
+- object: {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: a}, roleRef: {kind: Role, name: $NS}}
+- {name: defaults, try: {subjects: [{kind: User, name: u}, {kind: Group, name: g}, {kind: ServiceAccount, name: s}]}, show: [.]}
+- {name: no role, try: {roleRef: null}}
+- {name: bad role, try: {roleRef: {apiGroup: a, kind: Other, name: a/b}}}
+- {name: bad subjects, try: {subjects: [{}, {kind: User, name: u, apiGroup: a}, {kind: Group, apiGroup: a}, {kind: ServiceAccount, name: S, apiGroup: a}]}}
+- {name: create, create: {}}
+- {name: subjects, patch: {subjects: [{kind: User, name: u}]}, show: [subjects]}
+- {name: role, patch: {roleRef: {name: b}}}
+- object: {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS-a}, roleRef: {kind: ClusterRole, name: $NS}}
+- {name: cluster defaults, try: {subjects: [{kind: User, name: u}]}, show: [.]}
+- {name: namespaced role, try: {roleRef.kind: Role}}
+- {name: account without a namespace, try: {subjects: [{kind: ServiceAccount, name: s}]}}
+- {name: create for the cluster, create: {}}
+- {name: cluster role, patch: {roleRef: {name: $NS-b}}}

@@ -1,0 +1,16 @@
+# What each type of Secret requires.
+- object: {apiVersion: v1, kind: Secret, metadata: {name: a}}
+- {name: own type, try: {type: example.com/a}}
+- {name: token without an account, try: {type: kubernetes.io/service-account-token}}
+- {name: token, try: {type: kubernetes.io/service-account-token, metadata.annotations: {kubernetes.io/service-account.name: a}}}
+- {name: empty dockercfg, try: {type: kubernetes.io/dockercfg}}
+- {name: dockercfg that is a list, try: {type: kubernetes.io/dockercfg, stringData: {.dockercfg: "[]"}}}
+- {name: empty docker config, try: {type: kubernetes.io/dockerconfigjson}}
+- {name: docker config that is no JSON, try: {type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: x}}}
+- {name: docker config, try: {type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: "{}"}}}
+- {name: empty basic auth, try: {type: kubernetes.io/basic-auth}}
+- {name: basic auth with an empty name, try: {type: kubernetes.io/basic-auth, stringData: {username: ""}}}
+- {name: empty ssh key, try: {type: kubernetes.io/ssh-auth, stringData: {ssh-privatekey: ""}}}
+- {name: empty tls, try: {type: kubernetes.io/tls}}
+- {name: tls that is no PEM, try: {type: kubernetes.io/tls, stringData: {tls.crt: "", tls.key: ""}}}
+- {name: bootstrap token, try: {type: bootstrap.kubernetes.io/token}}

@@ -1,0 +1,13 @@
+# The keys, string data and immutability of a Secret.
+- object: {apiVersion: v1, kind: Secret, metadata: {name: a}}
+- {name: defaults, try: {}, show: [.]}
+- {name: string data wins, try: {data: {a: YQ==, b: Yg==}, stringData: {b: c, d: ""}}, show: [.]}
+- {name: bad keys, try: {stringData: {a b: x, ..a: x, .: x, .ok: x}}}
+- {name: create, create: {stringData: {a: b}}}
+- {name: patch string data, patch: {stringData: {c: d}}, show: [data, stringData]}
+- {name: type, patch: {type: example.com/a}}
+- {name: freeze with a change, patch: {immutable: true, stringData: {e: f}}}
+- {name: change frozen data, patch: {stringData: {e: g}}}
+- {name: the same data, patch: {stringData: {e: f}}}
+- {name: thaw, patch: {immutable: null}}
+- {name: label, patch: {metadata: {labels: {k: v}}}}

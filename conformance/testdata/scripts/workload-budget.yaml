@@ -1,0 +1,14 @@
+# The checks and updates of a PodDisruptionBudget.
+- object: {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}}}
+- {name: defaults, try: {}, show: [.]}
+- {name: no spec, try: {spec: null}, show: [spec]}
+- {name: both limits, try: {spec.minAvailable: 1, spec.maxUnavailable: 10%}}
+- {name: negative, try: {spec.minAvailable: -1}}
+- {name: above the whole, try: {spec.maxUnavailable: 101%}}
+- {name: not a percentage, try: {spec.minAvailable: "1"}}
+- {name: bad selector, try: {spec.selector.matchExpressions: [{key: k, operator: In}]}}
+- {name: unknown policy, try: {spec.unhealthyPodEvictionPolicy: Other}}
+- {name: create, create: {spec.minAvailable: 1}}
+- {name: everything may change, patch: {spec: {minAvailable: null, maxUnavailable: 1, selector: {matchLabels: {app: b}}}}, show: [spec]}
+- {name: negative status, patch: {status: {disruptionsAllowed: -1, currentHealthy: -1, desiredHealthy: -1, expectedPods: -1}}, subresource: status, dryRun: true}
+- {name: bad condition, patch: {status: {conditions: [{type: A, status: Maybe}]}}, subresource: status, dryRun: true}
