@@ -2,7 +2,9 @@ package sim_test
 
 import (
 	"errors"
+	"os"
 	"reflect"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -16,7 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
 	clienttesting "k8s.io/client-go/testing"
+	"sigs.k8s.io/yaml"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/sim"
@@ -75,18 +79,32 @@ func TestCallersCannotReachStoredObjects(t *testing.T) {
 	require.Equal(t, "a", c.Pods()[0].Labels["app"])
 }
 
+// validObjects returns one object of each kind that a real server accepted.
+func validObjects(t *testing.T) (objects []runtime.Object) {
+	text, err := os.ReadFile("../conformance/testdata/kinds.yaml")
+	require.NoError(t, err)
+	var cases []struct{ Object runtime.RawExtension }
+	require.NoError(t, yaml.Unmarshal(text, &cases))
+	for _, c := range cases {
+		obj, _, err := scheme.Codecs.UniversalDeserializer().Decode(c.Object.Raw, nil, nil)
+		require.NoError(t, err)
+		objects = append(objects, obj)
+	}
+	return objects
+}
+
 // The conformance scenarios cover the kinds that a real cluster serves; this covers them all.
 func TestEveryKindOfClientGo(t *testing.T) {
 	c := stepped(t)
-	valid := map[string]runtime.Object{"Pod": sim.Pod(""), "Deployment": sim.Deployment("a", 0), "ReplicaSet": sim.ReplicaSet("a", 0), "DaemonSet": sim.DaemonSet("a")}
+	valid := validObjects(t)
 	require.Greater(t, len(kinds.All()), 100)
 	for _, r := range kinds.All() {
 		if !r.Stored {
 			continue
 		}
 		obj, gvr, ns := r.New(), r.GroupVersionResource, ""
-		if r.Holds(valid[r.Kind]) {
-			obj = valid[r.Kind].(kinds.Object)
+		if i := slices.IndexFunc(valid, r.Holds); i >= 0 {
+			obj = valid[i].(kinds.Object)
 		}
 		if r.Namespaced {
 			ns = "default"

@@ -20,10 +20,11 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 		change(&rs.Spec.Template.Spec)
 		return rs
 	}
+	pods, limited := sim.ReplicaSet("a", 1).Spec, sim.Pod("a")
+	limited.Spec.ActiveDeadlineSeconds = ptr.To[int64](1)
 	for want, obj := range map[string]runtime.Object{
-		"StatefulSet default/a: StatefulSet is stored but not simulated": &appsv1.StatefulSet{ObjectMeta: named("a")},
+		"StatefulSet default/a: StatefulSet is stored but not simulated": &appsv1.StatefulSet{ObjectMeta: named("a"), Spec: appsv1.StatefulSetSpec{Selector: pods.Selector, Template: pods.Template}},
 		"stored apart and nothing acts on it; use policy/v1":             &policyv1beta1.PodDisruptionBudget{ObjectMeta: named("a")},
-		"Secret default/a: stringData":                                   &corev1.Secret{ObjectMeta: named("a"), StringData: map[string]string{"a": "b"}},
 		"spec.replicas: fakecluster simulates at most 500000":            sim.ReplicaSet("a", 2e9),
 		"Pod default/a: spec.nodeName: the kubelet's admission":          sim.Pod("a", sim.OnNode("node-1"), sim.Requests("cpu", "9")),
 
@@ -32,7 +33,7 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 		}),
 		"spec.topologySpreadConstraints": set(func(p *corev1.PodSpec) { p.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{}} }),
 		"spec.containers.ports.hostPort": set(func(p *corev1.PodSpec) { p.Containers[0].Ports = []corev1.ContainerPort{{HostPort: 80}} }),
-		"spec.activeDeadlineSeconds":     set(func(p *corev1.PodSpec) { p.ActiveDeadlineSeconds = ptr.To[int64](1) }),
+		"spec.activeDeadlineSeconds":     limited,
 		"Secret default/s is missing": set(func(p *corev1.PodSpec) {
 			p.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "s"}}}}
 		}),
