@@ -19,6 +19,7 @@
 - {name: unknown descriptor, try: {spec.schedule: "@reboot"}}
 - {name: zone inside, try: {spec.schedule: CRON_TZ=UTC 0 0 * * *}}
 - {name: zone twice, try: {spec.schedule: TZ=UTC 0 0 * * *, spec.timeZone: UTC}}
+- {name: unknown zone inside, try: {spec.schedule: TZ=Mars 0 0 * * *}}
 - {name: zone, try: {spec.timeZone: Europe/Paris}}
 - {name: offset zone, try: {spec.timeZone: Etc/GMT+1}}
 - {name: empty zone, try: {spec.timeZone: ""}}

@@ -11,7 +11,7 @@
 - {name: completions, patch: {spec: {completions: 2}}}
 - {name: mode, patch: {spec: {completionMode: Indexed}}}
 - {name: manager, patch: {spec: {managedBy: example.com/other}}}
-- {name: failure policy, patch: {spec: {podReplacementPolicy: Failed, podFailurePolicy: {rules: []}}}, brief: true}
+- {name: failure policy, patch: {spec: {podReplacementPolicy: Failed, podFailurePolicy: {rules: [{action: Count, onExitCodes: {operator: In, values: [1]}}]}}}}
 - {name: selector, patch: {spec: {selector: {matchLabels: {job-name: a}}}}}
 - {name: no selector, patch: {spec: {selector: null}}}
 - {name: manual selector, patch: {spec: {manualSelector: true}}, dryRun: true}
@@ -23,4 +23,4 @@
 - {name: completions with parallelism, patch: {spec: {completions: 3, parallelism: 3}}}
 - {name: no completions, patch: {spec: {completions: null}}}
 - {name: limit for each index, patch: {spec: {backoffLimitPerIndex: 1}}}
-- {name: success policy, patch: {spec: {successPolicy: {rules: [{succeededCount: 1}]}}}, brief: true}
+- {name: success policy, patch: {spec: {successPolicy: {rules: [{succeededCount: 1}]}}}}

@@ -44,6 +44,7 @@ var nodeRules = &rules[*corev1.Node]{
 		node.Spec.ConfigSource = nil // the feature is gone
 	},
 	create: func(node *corev1.Node, _ metav1.Time) { node.Status.Config = nil },
+	status: func(node, _ *corev1.Node, _ metav1.Time) { node.Status.Config = nil },
 }
 
 func roundNodeResources(list corev1.ResourceList) {

@@ -3,6 +3,7 @@ package validation
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -21,6 +22,18 @@ var controllerRevisionRules = &rules[*appsv1.ControllerRevision]{
 		return errs
 	},
 	update: func(revision, old *appsv1.ControllerRevision) field.ErrorList {
-		return append(notNegative(revision.Revision, nil, "revision"), apivalidation.ValidateImmutableField(revision.Data, old.Data, field.NewPath("data"))...)
+		errs := notNegative(revision.Revision, nil, "revision")
+		if !reflect.DeepEqual(revisionContent(revision), revisionContent(old)) {
+			errs = append(errs, field.Invalid(field.NewPath("data"), revision.Data, apivalidation.FieldImmutableErrorMsg))
+		}
+		return errs
 	},
+}
+
+// revisionContent decodes the data, whose bytes change with a patch of any field. It is nil for malformed data.
+func revisionContent(revision *appsv1.ControllerRevision) (content map[string]any) {
+	if data, err := revision.Data.MarshalJSON(); err != nil || json.Unmarshal(data, &content) != nil {
+		return nil
+	}
+	return content
 }

@@ -1,0 +1,11 @@
+# The fields of a Node that are no longer used.
+- object: {apiVersion: v1, kind: Node, metadata: {name: $NS-a}, spec: {unschedulable: true, taints: [{key: $NS, effect: NoSchedule}]}}
+- {name: configuration status, try: {status.config.error: e}, show: [status.config]}
+- {name: annotation to avoid pods, try: {metadata.annotations: {scheduler.alpha.kubernetes.io/preferAvoidPods: "{}"}}}
+- {name: beta label, try: {metadata.labels: {beta.kubernetes.io/os: linux}}}
+- {name: taint without a time, try: {spec.taints.0.effect: NoExecute}, show: [spec.taints]}
+- {name: create, create: {spec.externalID: x}}
+- {name: label, patch: {metadata: {labels: {k: v}}}}
+- {name: configuration source, patch: {spec: {configSource: {}}}, show: [spec.configSource]}
+- {name: configuration status later, patch: {status: {config: {error: e}}}, subresource: status, dryRun: true, show: [status.config]}
+- {name: delete, delete: {}}
