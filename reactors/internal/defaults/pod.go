@@ -1,134 +1,107 @@
 package defaults
 
 import (
-	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/podstate"
 )
-
-const fileMode int32 = 0o644
 
 // pod sets the defaults that a pod gets and a template does not.
 func pod(spec *corev1.PodSpec) {
 	podSpec(spec)
 	pointTo(&spec.EnableServiceLinks, true)
+	if *spec.TerminationGracePeriodSeconds < 0 {
+		spec.TerminationGracePeriodSeconds = ptr.To[int64](1)
+	}
 	for c := range podstate.Containers(spec) {
-		for name, limit := range c.Resources.Limits {
-			if _, ok := c.Resources.Requests[name]; ok {
-				continue
-			}
-			if c.Resources.Requests == nil {
-				c.Resources.Requests = corev1.ResourceList{}
-			}
-			c.Resources.Requests[name] = limit.DeepCopy()
-		}
+		requestLimits(&c.Resources)
 		for i := 0; spec.HostNetwork && i < len(c.Ports); i++ {
 			set(&c.Ports[i].HostPort, c.Ports[i].ContainerPort)
 		}
 	}
-	if spec.Resources != nil && len(spec.Resources.Limits) > 0 {
-		podRequests(spec)
+	if spec.Resources != nil && len(spec.Resources.Limits)+len(spec.Resources.Requests) > 0 {
+		podLevelResources(spec)
 	}
 }
 
-// podRequests has a pod with limits of its own ask for what its containers do or, failing that, for its limits.
-func podRequests(spec *corev1.PodSpec) {
-	requests := corev1.ResourceList{}
-	maps.Copy(requests, spec.Resources.Limits)
-	maps.Copy(requests, resourcehelper.AggregateContainerRequests(&corev1.Pod{Spec: *spec}, resourcehelper.PodResourcesOptions{}))
-	maps.DeleteFunc(requests, func(name corev1.ResourceName, _ resource.Quantity) bool {
-		return !resourcehelper.IsSupportedPodLevelResource(name)
-	})
-	maps.Copy(requests, spec.Resources.Requests)
-	spec.Resources.Requests = requests
+// requestLimits requests the limit of each resource that has no request.
+func requestLimits(r *corev1.ResourceRequirements) {
+	for name := range r.Limits {
+		inheritQuantity(&r.Requests, r.Limits, name)
+	}
 }
 
+// inheritQuantity copies one quantity to a list that lacks it.
+func inheritQuantity(to *corev1.ResourceList, from corev1.ResourceList, name corev1.ResourceName) {
+	quantity, offered := from[name]
+	if _, has := (*to)[name]; has || !offered {
+		return
+	}
+	if *to == nil {
+		*to = corev1.ResourceList{}
+	}
+	(*to)[name] = quantity.DeepCopy()
+}
+
+// podLevelResources limits a pod's huge pages to those of its containers. A pod with
+// limits then asks for the CPU and memory that they do or, failing that, for its limits.
+func podLevelResources(spec *corev1.PodSpec) {
+	r, whole := spec.Resources, &corev1.Pod{Spec: *spec}
+	limits := resourcehelper.AggregateContainerLimits(whole, resourcehelper.PodResourcesOptions{})
+	for name := range limits {
+		if _, requested := r.Requests[name]; !requested && strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) {
+			inheritQuantity(&r.Limits, limits, name)
+		}
+	}
+	if len(r.Limits) == 0 {
+		return
+	}
+	requests := resourcehelper.AggregateContainerRequests(whole, resourcehelper.PodResourcesOptions{})
+	inheritQuantity(&r.Requests, requests, corev1.ResourceCPU)
+	inheritQuantity(&r.Requests, requests, corev1.ResourceMemory)
+	for name := range r.Limits {
+		if resourcehelper.IsSupportedPodLevelResource(name) {
+			inheritQuantity(&r.Requests, r.Limits, name)
+		}
+	}
+}
+
+// podSpec sets the defaults of a pod or template, and drops the fields of features that are off in 1.34.
 func podSpec(spec *corev1.PodSpec) {
 	set(&spec.DNSPolicy, corev1.DNSClusterFirst)
 	set(&spec.RestartPolicy, corev1.RestartPolicyAlways)
 	set(&spec.SchedulerName, corev1.DefaultSchedulerName)
 	set(&spec.ServiceAccountName, spec.DeprecatedServiceAccount)
 	spec.DeprecatedServiceAccount = spec.ServiceAccountName
+	spec.HostnameOverride = nil
 	pointTo(&spec.SecurityContext, corev1.PodSecurityContext{})
 	pointTo(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	for c := range podstate.Containers(spec) {
+	roundPodQuantities(spec.Overhead)
+	if spec.Resources != nil {
+		roundPodQuantities(spec.Resources.Limits)
+		roundPodQuantities(spec.Resources.Requests)
+	}
+	for i := range spec.InitContainers {
+		c := &spec.InitContainers[i]
+		if ptr.Deref(c.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways { // only a sidecar has one
+			dropDisabled(&c.RestartPolicy)
+		}
 		container(c)
 	}
+	for i := range spec.Containers {
+		dropDisabled(&spec.Containers[i].RestartPolicy)
+		container(&spec.Containers[i])
+	}
+	for i := range spec.EphemeralContainers {
+		dropDisabled(&spec.EphemeralContainers[i].RestartPolicy)
+		container((*corev1.Container)(&spec.EphemeralContainers[i].EphemeralContainerCommon))
+	}
+	dropImageVolumes(spec)
 	for i := range spec.Volumes {
 		volume(&spec.Volumes[i].VolumeSource)
-	}
-}
-
-func container(c *corev1.Container) {
-	set(&c.ImagePullPolicy, pullPolicy(c.Image))
-	set(&c.TerminationMessagePath, corev1.TerminationMessagePathDefault)
-	set(&c.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
-	for i := range c.Ports {
-		set(&c.Ports[i].Protocol, corev1.ProtocolTCP)
-	}
-	for _, env := range c.Env {
-		if env.ValueFrom != nil {
-			fieldRef(env.ValueFrom.FieldRef)
-		}
-	}
-	for _, p := range [...]*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe} {
-		if p != nil {
-			probe(p)
-		}
-	}
-}
-
-// pullPolicy is Always for an image whose tag is, or is taken to be, "latest".
-func pullPolicy(image string) corev1.PullPolicy {
-	name, _, hasDigest := strings.Cut(image, "@")
-	_, tag, _ := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	if tag == "latest" || (tag == "" && !hasDigest && image != "") {
-		return corev1.PullAlways
-	}
-	return corev1.PullIfNotPresent
-}
-
-func probe(p *corev1.Probe) {
-	set(&p.TimeoutSeconds, 1)
-	set(&p.PeriodSeconds, 10)
-	set(&p.SuccessThreshold, 1)
-	set(&p.FailureThreshold, 3)
-	if p.HTTPGet != nil {
-		set(&p.HTTPGet.Path, "/")
-		set(&p.HTTPGet.Scheme, corev1.URISchemeHTTP)
-	}
-	if p.GRPC != nil {
-		pointTo(&p.GRPC.Service, "")
-	}
-}
-
-func fieldRef(ref *corev1.ObjectFieldSelector) {
-	if ref != nil {
-		set(&ref.APIVersion, "v1")
-	}
-}
-
-func volume(v *corev1.VolumeSource) {
-	switch {
-	case *v == corev1.VolumeSource{}:
-		v.EmptyDir = &corev1.EmptyDirVolumeSource{}
-	case v.HostPath != nil:
-		pointTo(&v.HostPath.Type, corev1.HostPathUnset)
-	case v.Secret != nil:
-		pointTo(&v.Secret.DefaultMode, fileMode)
-	case v.ConfigMap != nil:
-		pointTo(&v.ConfigMap.DefaultMode, fileMode)
-	case v.Projected != nil:
-		pointTo(&v.Projected.DefaultMode, fileMode)
-	case v.DownwardAPI != nil:
-		pointTo(&v.DownwardAPI.DefaultMode, fileMode)
-		for _, item := range v.DownwardAPI.Items {
-			fieldRef(item.FieldRef)
-		}
 	}
 }

@@ -1,6 +1,8 @@
 package defaults
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -12,48 +14,47 @@ func podKinds(obj kinds.Object) filler {
 	switch obj.(type) {
 	case *corev1.Pod:
 		return podRules
+	case *corev1.PodTemplate:
+		return podTemplateRules
 	}
 	return nil
 }
 
 var podRules = &rules[*corev1.Pod]{
 	defaults: func(obj *corev1.Pod) { pod(&obj.Spec) },
-	create: func(pod *corev1.Pod, now metav1.Time) {
-		pod.Status.Phase, pod.Status.QOSClass = corev1.PodPending, qosClass(&pod.Spec)
-		if len(pod.Spec.SchedulingGates) > 0 {
-			pod.Status.Conditions = []corev1.PodCondition{{
-				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, LastTransitionTime: now,
-				Reason: corev1.PodReasonSchedulingGated, Message: "Scheduling is blocked due to non-empty scheduling gates",
-			}}
-		}
-	},
+	create:   newPod,
 	status: func(pod, old *corev1.Pod, _ metav1.Time) {
 		pod.OwnerReferences = old.OwnerReferences
 		set(&pod.Status.QOSClass, old.Status.QOSClass)
+		keepObservedGenerations(pod, old)
+		alignPodIPs(&pod.Status)
 	},
 }
 
-func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
-	asks, exact := false, true
-	weigh := func(r *corev1.ResourceRequirements) {
-		for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-			request, limit := r.Requests[name], r.Limits[name]
-			asks = asks || !request.IsZero() || !limit.IsZero()
-			exact = exact && !limit.IsZero() && limit.Equal(request)
+var podTemplateRules = &rules[*corev1.PodTemplate]{
+	defaults: func(obj *corev1.PodTemplate) { podSpec(&obj.Template.Spec) },
+}
+
+// keepObservedGenerations restores what a client that does not know of the field would clear.
+func keepObservedGenerations(pod, old *corev1.Pod) {
+	set(&pod.Status.ObservedGeneration, old.Status.ObservedGeneration)
+	for i := range pod.Status.Conditions {
+		if pod.Status.Conditions[i].ObservedGeneration != 0 {
+			continue
+		}
+		if last := podstate.Condition(old, pod.Status.Conditions[i].Type); last != nil && last.ObservedGeneration != 0 {
+			pod.Status.Conditions = slices.Clone(pod.Status.Conditions)
+			pod.Status.Conditions[i].ObservedGeneration = last.ObservedGeneration
 		}
 	}
-	if spec.Resources != nil {
-		weigh(spec.Resources)
-	} else {
-		for c := range podstate.Containers(spec) {
-			weigh(&c.Resources)
-		}
-	}
+}
+
+// alignPodIPs makes podIP the first of podIPs. Where they differ, podIP wins.
+func alignPodIPs(status *corev1.PodStatus) {
 	switch {
-	case !asks:
-		return corev1.PodQOSBestEffort
-	case exact:
-		return corev1.PodQOSGuaranteed
+	case status.PodIP != "" && (len(status.PodIPs) == 0 || status.PodIPs[0].IP != status.PodIP):
+		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
+	case len(status.PodIPs) > 0:
+		status.PodIP = status.PodIPs[0].IP
 	}
-	return corev1.PodQOSBurstable
 }

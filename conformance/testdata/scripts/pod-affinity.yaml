@@ -1,0 +1,12 @@
+# Affinity and anti-affinity between pods.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: empty term, try: {spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution: [{}]}}
+- {name: bad term, try: {spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: "a b", namespaces: [A], labelSelector: {matchExpressions: [{key: a, operator: In}]}, namespaceSelector: {matchLabels: {a: "-"}}}]}}
+- {name: weights, try: {spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution: [{weight: 0, podAffinityTerm: {topologyKey: a}}, {weight: 1}]}}
+- {name: no selector, try: {spec.affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: beta.kubernetes.io/os}]}, podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {topologyKey: a}}]}}}}
+- {name: keys are merged, try: {metadata.labels: {a: b, c: d}, spec.affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, labelSelector: {}, matchLabelKeys: [a, x], mismatchLabelKeys: [c]}]}, podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {topologyKey: z, labelSelector: {}, matchLabelKeys: [a]}}]}}}, show: [spec.affinity]}
+- {name: keys without a selector, try: {spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, matchLabelKeys: [a], mismatchLabelKeys: [b]}]}}
+- {name: bad keys, try: {spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, labelSelector: {}, matchLabelKeys: ["-", a], mismatchLabelKeys: [a]}]}}
+- {name: key in the selector, try: {metadata.labels: {a: b}, spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, labelSelector: {matchLabels: {a: b}}, matchLabelKeys: [a]}]}}
+- {name: key in the selector but not on the pod, try: {spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, labelSelector: {matchLabels: {a: b}}, matchLabelKeys: [a]}]}}
+- {name: mismatched key in the selector, try: {metadata.labels: {a: b}, spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z, labelSelector: {matchLabels: {a: b}}, mismatchLabelKeys: [a]}]}}

@@ -1,0 +1,15 @@
+# Annotations that mean something on a pod.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: deletion cost, try: {metadata.annotations: {controller.kubernetes.io/pod-deletion-cost: "-5"}}}
+- {name: cost with a sign, try: {metadata.annotations: {controller.kubernetes.io/pod-deletion-cost: "+5"}}}
+- {name: cost with a zero, try: {metadata.annotations: {controller.kubernetes.io/pod-deletion-cost: "05"}}}
+- {name: cost too high, try: {metadata.annotations: {controller.kubernetes.io/pod-deletion-cost: "2147483648"}}}
+- {name: mirror without a node, try: {metadata.annotations: {kubernetes.io/config.mirror: a}}}
+- {name: deprecated, try: {metadata.annotations: {scheduler.alpha.kubernetes.io/critical-pod: "", security.alpha.kubernetes.io/sysctls: a, security.alpha.kubernetes.io/unsafe-sysctls: a}}}
+- {name: tolerations, try: {metadata.annotations: {scheduler.alpha.kubernetes.io/tolerations: '[{"key":"a","operator":"x"}]'}}}
+- {name: create, create: {spec.nodeName: $NS-absent}}
+- {name: become a mirror, update: {metadata.annotations: {kubernetes.io/config.mirror: a}}}
+- {name: bad cost later, update: {metadata.annotations: {controller.kubernetes.io/pod-deletion-cost: a}}}
+- {name: create a mirror, create: {metadata.name: m, spec.nodeName: $NS-absent, metadata.annotations: {kubernetes.io/config.mirror: a}}}
+- {name: change the mirror, update: {metadata.annotations: {kubernetes.io/config.mirror: b}}}
+- {name: stop being a mirror, update: {metadata.annotations: null}}

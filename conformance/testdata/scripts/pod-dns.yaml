@@ -1,0 +1,15 @@
+# DNS settings and host names.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: policy, try: {spec.dnsPolicy: x}}
+- {name: none without a config, try: {spec.dnsPolicy: None}}
+- {name: none without a server, try: {spec.dnsPolicy: None, spec.dnsConfig: {}}}
+- {name: config, try: {spec.dnsConfig: {nameservers: [192.0.2.1, "2001:db8::1"], searches: [a.b., ., _a.b_c], options: [{name: a}]}}}
+- {name: bad config, try: {spec.dnsConfig: {nameservers: [a, 192.0.2.1, 192.0.2.2, 192.0.2.3], searches: [A], options: [{}]}}}
+- {name: too many searches, try: {spec.dnsConfig.searches: [a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a]}}
+- {name: host names, try: {spec.hostname: a.b, spec.subdomain: A}}
+- {name: an override is dropped, try: {spec.hostnameOverride: A}, show: [spec.hostnameOverride]}
+- {name: aliases, try: {spec.hostAliases: [{ip: a, hostnames: [A]}, {}]}}
+- {name: odd addresses, try: {spec.hostAliases: [{ip: 192.0.02.1}], spec.dnsConfig.nameservers: ["::ffff:192.0.2.1", "2001:DB8::1"]}}
+- {name: name with a dot, try: {metadata.name: a.b}}
+- {name: long name, try: {metadata.name: xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}}
+- {name: same alias twice, try: {spec.hostAliases: [{ip: 192.0.2.1}, {ip: 192.0.2.1}]}}

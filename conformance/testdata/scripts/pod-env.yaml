@@ -1,0 +1,18 @@
+# Environment variables and their sources.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: defaults, try: {spec.containers.0.env: [{name: "1 a.b", valueFrom: {fieldRef: {fieldPath: spec.host}}}, {name: B, valueFrom: {resourceFieldRef: {resource: limits.hugepages-2Mi}}}, {name: C, valueFrom: {fieldRef: {fieldPath: "metadata.annotations['A.io/b']"}}}]}, show: [spec.containers.0.env]}
+- {name: names, try: {spec.containers.0.env: [{}, {name: a=b}, {name: é}]}}
+- {name: sources, try: {spec.containers.0.env: [{name: A, valueFrom: {}}, {name: B, value: v, valueFrom: {fieldRef: {fieldPath: status.podIPs}}}, {name: C, valueFrom: {secretKeyRef: {name: s, key: k}, configMapKeyRef: {name: c, key: k}}}, {name: D, value: v, valueFrom: {}}]}}
+- {name: a file is dropped, try: {spec.containers.0.env: [{name: A, valueFrom: {fileKeyRef: {volumeName: v, path: p, key: k}}}]}}
+- {name: fields, try: {spec.containers.0.env: [{name: A, valueFrom: {fieldRef: {}}}, {name: B, valueFrom: {fieldRef: {fieldPath: spec.x}}}, {name: C, valueFrom: {fieldRef: {fieldPath: metadata.labels}}}, {name: D, valueFrom: {fieldRef: {fieldPath: metadata.name, apiVersion: v2}}}, {name: E, valueFrom: {fieldRef: {fieldPath: status.phase}}}, {name: F, valueFrom: {fieldRef: {fieldPath: spec.schedulerName}}}, {name: G, valueFrom: {fieldRef: {fieldPath: spec.restartPolicy}}}]}}
+- {name: subscripts, try: {spec.containers.0.env: [{name: A, valueFrom: {fieldRef: {fieldPath: "metadata.labels['a b']"}}}, {name: B, valueFrom: {fieldRef: {fieldPath: "metadata.name['a']"}}}, {name: C, valueFrom: {fieldRef: {fieldPath: "metadata.annotations['']"}}}, {name: D, valueFrom: {fieldRef: {fieldPath: "metadata.labels[a]"}}}]}}
+- {name: resources, try: {spec.containers.0.env: [{name: A, valueFrom: {resourceFieldRef: {}}}, {name: B, valueFrom: {resourceFieldRef: {resource: cpu}}}]}}
+- {name: divisors, try: {spec.containers.0.env: [{name: A, valueFrom: {resourceFieldRef: {resource: limits.cpu, divisor: 2}}}, {name: B, valueFrom: {resourceFieldRef: {resource: requests.memory, divisor: 1m}}}, {name: C, valueFrom: {resourceFieldRef: {resource: limits.ephemeral-storage, divisor: 3}}}, {name: D, valueFrom: {resourceFieldRef: {resource: limits.hugepages-2Mi, divisor: 3}}}, {name: E, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: 1024Ki}}}]}}
+- {name: keys, try: {spec.containers.0.env: [{name: A, valueFrom: {configMapKeyRef: {}}}, {name: B, valueFrom: {secretKeyRef: {name: S, key: a/b}}}]}}
+- {name: envFrom, try: {spec.containers.0.envFrom: [{prefix: "1", configMapRef: {name: c}}, {secretRef: {name: s-}}]}}
+- {name: bad envFrom, try: {spec.containers.0.envFrom: [{}, {prefix: "=", configMapRef: {}}, {secretRef: {name: S}}]}}
+- {name: two sources in envFrom, try: {spec.containers.0.envFrom: [{secretRef: {name: s}, configMapRef: {name: c}}]}}
+- {name: defined twice, try: {spec.containers.0.env: [{name: A, value: a}, {name: A, value: b}, {name: B, value: a}, {name: B, value: "$(B):b"}, {name: C}, {name: C}, {name: D}, {name: D, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]}}
+- {name: used before it is redefined, try: {spec.containers.0.env: [{name: A, value: a}, {name: B, value: "$(A)"}, {name: A, value: b}, {name: A, value: c}]}}
+- {name: only itself, try: {spec.containers.0.env: [{name: A, value: a}, {name: A, value: "$(A)"}]}}
+- {name: annotation key in upper case, try: {spec.containers.0.env: [{name: A, valueFrom: {fieldRef: {fieldPath: "metadata.annotations['A b']"}}}]}}

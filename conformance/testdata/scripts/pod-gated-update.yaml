@@ -1,0 +1,18 @@
+# What may change while a pod has scheduling gates.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: create, create: {spec.schedulingGates: [{name: a}, {name: b}], spec.nodeSelector.a: b}}
+- {name: add a gate, update: {spec.schedulingGates.2.name: c}}
+- {name: add to the selector, update: {spec.nodeSelector.c: d}}
+- {name: change the selector, update: {spec.nodeSelector.a: c}}
+- {name: set node affinity, update: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}
+- {name: narrow a term, update: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.0.matchExpressions.1: {key: b, operator: Exists}}}
+- {name: change a term, update: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.0.matchExpressions.0.key: c}}
+- {name: add a term, update: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.1: {matchFields: [{key: metadata.name, operator: In, values: [a]}]}}}
+- {name: remove the affinity, update: {spec.affinity: null}}
+- {name: add a preference, update: {spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1}]}}
+- {name: pod affinity, update: {spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a}]}, brief: true}
+- {name: remove a gate, update: {spec.schedulingGates.0: null}}
+- {name: remove the last and narrow, update: {spec.schedulingGates: null, spec.nodeSelector.e: f}, show: [status.conditions]}
+- {name: too late, update: {spec.nodeSelector.g: h}, brief: true}
+- {name: create with an empty term, create: {metadata.name: q, spec.schedulingGates: [{name: a}], spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{}]}}
+- {name: fill it, update: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.0.matchExpressions: [{key: a, operator: Exists}]}}

@@ -1,0 +1,13 @@
+# What init containers and sidecars may have.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: defaults, try: {spec.initContainers: [{name: i, image: i, resources: {limits: {cpu: 1}}}]}, show: [spec.initContainers]}
+- {name: empty, try: {spec.initContainers: [{}]}}
+- {name: probes and hooks, try: {spec.initContainers: [{name: i, image: i, lifecycle: {}, livenessProbe: {}, readinessProbe: {}, startupProbe: {}}]}}
+- {name: sidecar, try: {spec.initContainers: [{name: i, image: i, restartPolicy: Always, lifecycle: {preStop: {sleep: {seconds: 1}}}, startupProbe: {tcpSocket: {port: 1}}}]}, show: [spec.initContainers]}
+- {name: bad sidecar, try: {spec.initContainers: [{name: i, image: i, restartPolicy: Always, lifecycle: {preStop: {}}, livenessProbe: {}, readinessProbe: {}, startupProbe: {}}]}}
+- {name: other restart policy, try: {spec.initContainers: [{name: i, image: i, restartPolicy: Never, livenessProbe: {}}]}}
+- {name: resize policy, try: {spec.initContainers: [{name: i, image: i, resizePolicy: [{resourceName: cpu, restartPolicy: RestartContainer}]}]}}
+- {name: resize policy without a restart, try: {spec.initContainers: [{name: i, image: i, resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]}]}}
+- {name: resize policy of a sidecar, try: {spec.initContainers: [{name: i, image: i, restartPolicy: Always, resizePolicy: [{resourceName: cpu, restartPolicy: RestartContainer}]}]}}
+- {name: two without a name, try: {spec.initContainers: [{image: i}, {image: i}]}}
+- {name: resize without restarts, try: {spec.restartPolicy: Never, spec.initContainers: [{name: i, image: i, restartPolicy: Always, resizePolicy: [{resourceName: cpu, restartPolicy: RestartContainer}]}]}}

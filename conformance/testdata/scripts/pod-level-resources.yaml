@@ -1,0 +1,14 @@
+# Requests and limits of a whole pod.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: limits alone, try: {spec.resources.limits: {cpu: 1, memory: 1Gi}}, show: [spec.resources, status.qosClass]}
+- {name: requests of containers, try: {spec.resources.limits: {cpu: 1, memory: 1Gi}, spec.containers.0.resources.requests: {cpu: 100m, ephemeral-storage: 1}}, show: [spec.resources, status.qosClass]}
+- {name: requests alone, try: {spec.resources.requests: {cpu: 100u}, spec.containers.0.resources.limits: {memory: 1Gi}}, show: [spec.resources, status.qosClass]}
+- {name: empty, try: {spec.resources: {}, spec.containers.0.resources.limits: {cpu: 1, memory: 1Gi}}, show: [spec.resources, status.qosClass]}
+- {name: huge pages of containers, try: {spec.resources.limits: {cpu: 2}, spec.containers.0.resources.limits: {cpu: 1, hugepages-2Mi: 2Mi}}, show: [spec.resources]}
+- {name: huge pages with requests alone, try: {spec.resources.requests: {cpu: 2}, spec.containers.0.resources.limits: {cpu: 1, hugepages-2Mi: 2Mi}}, show: [spec.resources]}
+- {name: too few huge pages, try: {spec.resources.limits: {cpu: 2, hugepages-2Mi: 2Mi}, spec.containers.0.resources.limits: {cpu: 1, hugepages-2Mi: 4Mi}}}
+- {name: other resources, try: {spec.resources.limits: {ephemeral-storage: 1, "a b": 1}}}
+- {name: claims, try: {spec.resources.claims: [{name: c}]}}
+- {name: below the containers, try: {spec.resources: {requests: {cpu: 1}, limits: {cpu: 1}}, spec.containers.0.resources.limits.cpu: 2}}
+- {name: over the limit, try: {spec.resources: {requests: {cpu: 2}, limits: {cpu: 1}}}}
+- {name: windows, try: {spec.os.name: windows, spec.resources.limits.cpu: 1}}

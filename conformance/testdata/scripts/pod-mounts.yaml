@@ -1,0 +1,12 @@
+# Volume mounts and devices.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {automountServiceAccountToken: false, containers: [{name: a, image: i}], volumes: [{name: v}, {name: c, persistentVolumeClaim: {claimName: c}}]}}
+- {name: accepted, try: {spec.containers.0.volumeMounts: [{name: v, mountPath: a, subPath: a..b}, {name: v, mountPath: "/b:c", readOnly: true, recursiveReadOnly: Enabled}], spec.containers.0.volumeDevices: [{name: c, devicePath: /d}]}}
+- {name: incomplete, try: {spec.containers.0.volumeMounts: [{}, {name: x, mountPath: /a}, {name: v, mountPath: /a}]}}
+- {name: subpaths, try: {spec.containers.0.volumeMounts: [{name: v, mountPath: /a, subPath: /a}, {name: v, mountPath: /b, subPath: a/../b}, {name: v, mountPath: /c, subPath: a, subPathExpr: /..}]}}
+- {name: propagation, try: {spec.containers.0.volumeMounts: [{name: v, mountPath: /a, mountPropagation: x}, {name: v, mountPath: /b, mountPropagation: Bidirectional}]}}
+- {name: privileged propagation, try: {spec.containers.0.securityContext.privileged: true, spec.containers.0.volumeMounts: [{name: v, mountPath: /b, mountPropagation: Bidirectional}]}}
+- {name: recursive, try: {spec.containers.0.volumeMounts: [{name: v, mountPath: /a, recursiveReadOnly: x}, {name: v, mountPath: /b, recursiveReadOnly: IfPossible, mountPropagation: HostToContainer}]}}
+- {name: devices, try: {spec.containers.0.volumeDevices: [{}, {name: v, devicePath: /a}, {name: x, devicePath: /a}, {name: c, devicePath: /../b}, {name: c, devicePath: /c}]}}
+- {name: mount and device, try: {spec.containers.0.volumeDevices: [{name: c, devicePath: /a}], spec.containers.0.volumeMounts: [{name: c, mountPath: /a}]}}
+- {name: mount of an invalid volume, try: {spec.volumes.0.secret: {}, spec.containers.0.volumeMounts: [{name: v, mountPath: /a}]}}
+- {name: mount of an image, try: {spec.volumes.0.image.reference: i, spec.containers.0.volumeMounts: [{name: v, mountPath: /a}, {name: c, mountPath: /b}]}, show: [spec.containers.0.volumeMounts, spec.volumes]}

@@ -1,0 +1,15 @@
+# Node selectors and node affinity.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: selector, try: {spec.nodeSelector: {"a b": c, d: "-"}}}
+- {name: no terms, try: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution: {}}}
+- {name: empty term, try: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{}]}}
+- {name: expressions, try: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{matchExpressions: [{key: a, operator: In}, {key: a, operator: Exists, values: [b]}, {key: a, operator: Gt}, {key: "", operator: x}, {key: a, operator: In, values: ["-"]}]}]}}
+- {name: not a number, try: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Gt, values: [b]}]}]}}
+- {name: fields, try: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{matchFields: [{key: a, operator: In, values: [a]}, {key: metadata.name, operator: Exists}, {key: metadata.name, operator: In, values: [A, b]}]}]}}
+- {name: preferences, try: {spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution: [{weight: 0}, {weight: 101, preference: {matchExpressions: [{key: a, operator: In}]}}]}}
+- {name: preference for an invalid value, try: {spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: a, operator: In, values: ["-"]}]}}]}}
+- {name: deprecated labels, try: {spec.nodeSelector: {beta.kubernetes.io/os: a, beta.kubernetes.io/arch: a, beta.kubernetes.io/instance-type: a, failure-domain.beta.kubernetes.io/zone: a, failure-domain.beta.kubernetes.io/region: a, node-role.kubernetes.io/master: ""}}}
+- {name: deprecated labels in affinity, try: {spec.affinity.nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: beta.kubernetes.io/os, operator: Exists}]}]}, preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: beta.kubernetes.io/arch, operator: Exists}]}}]}}}
+- {name: long labels, try: {spec.nodeSelector: {xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx: a, b: xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}}}
+- {name: the master label in affinity, try: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{matchExpressions: [{key: node-role.kubernetes.io/master, operator: Exists}]}]}}
+- {name: negative bound, try: {spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Gt, values: ["-1"]}]}]}}

@@ -1,0 +1,15 @@
+# Container ports, and conflicts between host ports.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: defaults, try: {spec.containers.0.ports: [{containerPort: 80, name: http}]}, show: [spec.containers.0.ports]}
+- {name: numbers, try: {spec.containers.0.ports: [{}, {containerPort: 65536, hostPort: -1}, {containerPort: 1, protocol: tcp}]}}
+- {name: names, try: {spec.containers.0.ports: [{containerPort: 1, name: A_}, {containerPort: 2, name: "80"}, {containerPort: 3, name: a--b-}, {containerPort: 4, name: a-very-long-port-name}, {containerPort: 5, name: a}, {containerPort: 6, name: a}]}}
+- {name: host port twice, try: {spec.containers.0.ports: [{containerPort: 1, hostPort: 80}], spec.containers.1: {name: b, image: i, ports: [{containerPort: 2, hostPort: 80}]}}}
+- {name: other protocol or address, try: {spec.containers.0.ports: [{containerPort: 1, hostPort: 80}, {containerPort: 2, hostPort: 80, protocol: UDP}, {containerPort: 3, hostPort: 80, hostIP: 192.0.2.1}, {containerPort: 4, hostIP: bad}]}}
+- {name: init containers run apart, try: {spec.initContainers: [{name: i, image: i, ports: [{containerPort: 1, hostPort: 80}]}, {name: j, image: i, ports: [{containerPort: 1, hostPort: 80}]}]}}
+- {name: twice in one init container, try: {spec.initContainers: [{name: i, image: i}, {name: j, image: i, ports: [{containerPort: 1, hostPort: 80}, {containerPort: 2, hostPort: 80}]}]}}
+- {name: host network, try: {spec.hostNetwork: true, spec.containers.0.ports: [{containerPort: 80}]}, show: [spec.containers.0.ports]}
+- {name: host network with another port, try: {spec.hostNetwork: true, spec.containers.0.ports: [{containerPort: 80, hostPort: 81}], spec.initContainers: [{name: i, image: i, ports: [{containerPort: 1, hostPort: 2}]}]}}
+- {name: same port twice, try: {spec.containers.0.ports: [{containerPort: 80}, {containerPort: 80, name: b}, {containerPort: 80, protocol: UDP}]}}
+- {name: same port and name in two containers, try: {spec.containers.0.ports: [{containerPort: 80, name: http}], spec.containers.1: {name: b, image: i, ports: [{containerPort: 80, name: http}]}}}
+- {name: with and without a host port, try: {spec.containers.0.ports: [{containerPort: 80}, {containerPort: 80, hostPort: 80}, {containerPort: 80, hostPort: 81}, {containerPort: 80, hostPort: 81, hostIP: 192.0.2.1}, {containerPort: 80, hostPort: 81, hostIP: 192.0.2.2}, {containerPort: 80}]}}
+- {name: address without a host port, try: {spec.containers.0.ports: [{containerPort: 80, hostIP: 192.0.2.1}, {containerPort: 80, hostIP: 192.0.2.2}]}}

@@ -1,0 +1,18 @@
+# Seccomp and AppArmor profiles, as fields and as annotations.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: no type, try: {spec.securityContext: {seccompProfile: {}, appArmorProfile: {}}}}
+- {name: unknown type, try: {spec.containers.0.securityContext: {seccompProfile: {type: x}, appArmorProfile: {type: x}}}}
+- {name: no local profile, try: {spec.securityContext: {seccompProfile: {type: Localhost}, appArmorProfile: {type: Localhost}}}}
+- {name: empty local profile, try: {spec.securityContext: {seccompProfile: {type: Localhost, localhostProfile: ""}, appArmorProfile: {type: Localhost, localhostProfile: ""}}}}
+- {name: bad local profile, try: {spec.securityContext: {seccompProfile: {type: Localhost, localhostProfile: /a}, appArmorProfile: {type: Localhost, localhostProfile: " a"}}}}
+- {name: needless local profile, try: {spec.securityContext: {seccompProfile: {type: Unconfined, localhostProfile: a}, appArmorProfile: {type: Unconfined, localhostProfile: a}}}}
+- {name: annotations, try: {metadata.annotations: {seccomp.security.alpha.kubernetes.io/pod: runtime/default, container.seccomp.security.alpha.kubernetes.io/a: unconfined, container.apparmor.security.beta.kubernetes.io/a: localhost/p}}, show: [spec.securityContext, spec.containers.0.securityContext]}
+- {name: bad annotations, try: {metadata.annotations: {seccomp.security.alpha.kubernetes.io/pod: x, container.seccomp.security.alpha.kubernetes.io/a: localhost/.., container.apparmor.security.beta.kubernetes.io/b: x}}}
+- {name: annotations that differ, try: {metadata.annotations: {seccomp.security.alpha.kubernetes.io/pod: runtime/default, container.apparmor.security.beta.kubernetes.io/a: runtime/default}, spec.securityContext.seccompProfile.type: Unconfined, spec.containers.0.securityContext.appArmorProfile.type: Unconfined}}
+- {name: local profiles that differ, try: {metadata.annotations: {container.seccomp.security.alpha.kubernetes.io/a: localhost/a, container.apparmor.security.beta.kubernetes.io/a: localhost/a}, spec.containers.0.securityContext: {seccompProfile: {type: Localhost, localhostProfile: b}, appArmorProfile: {type: Localhost, localhostProfile: b}}}}
+- {name: annotations that agree, try: {metadata.annotations: {seccomp.security.alpha.kubernetes.io/pod: docker/default, container.apparmor.security.beta.kubernetes.io/a: unconfined}, spec.securityContext: {seccompProfile: {type: RuntimeDefault}, appArmorProfile: {type: Unconfined}}}, show: [spec.containers.0.securityContext]}
+- {name: create with an annotation, create: {metadata.annotations: {container.apparmor.security.beta.kubernetes.io/a: unconfined}}}
+- {name: change it, update: {metadata.annotations: {container.apparmor.security.beta.kubernetes.io/a: runtime/default}}}
+- {name: remove it, update: {metadata.annotations: null}}
+- {name: annotation against the pod's profile, try: {metadata.name: q, metadata.annotations: {container.apparmor.security.beta.kubernetes.io/a: runtime/default}, spec.securityContext.appArmorProfile.type: Unconfined}, show: [spec.containers.0.securityContext]}
+- {name: add one, update: {metadata.annotations: {container.apparmor.security.beta.kubernetes.io/a: unconfined, container.apparmor.security.beta.kubernetes.io/b: unconfined}}}

@@ -1,0 +1,11 @@
+# Projected volumes.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: defaults, try: {spec.volumes: [{name: a, projected: {sources: [{serviceAccountToken: {path: t}}, {downwardAPI: {items: [{path: a, fieldRef: {fieldPath: metadata.name}}]}}]}}]}, show: [spec.volumes]}
+- {name: empty sources, try: {spec.volumes: [{name: a, projected: {sources: [{}, {clusterTrustBundle: {path: a}}, {podCertificate: {signerName: a}}]}}]}, show: [spec.volumes]}
+- {name: incomplete, try: {spec.volumes: [{name: a, projected: {defaultMode: 512, sources: [{secret: {items: [{}]}}, {configMap: {}}, {serviceAccountToken: {}}, {downwardAPI: {items: [{}]}}]}}]}}
+- {name: two in one, try: {spec.volumes: [{name: a, projected: {sources: [{secret: {name: s}, configMap: {name: c}}]}}]}}
+- {name: tokens, try: {spec.volumes: [{name: a, projected: {sources: [{serviceAccountToken: {path: /t, expirationSeconds: 599}}, {serviceAccountToken: {path: u, expirationSeconds: 4294967297}}]}}]}}
+- {name: same path, try: {spec.volumes: [{name: a, projected: {sources: [{secret: {name: s, items: [{key: k, path: a}]}}, {configMap: {name: c, items: [{key: k, path: a}]}}, {downwardAPI: {items: [{path: a, fieldRef: {fieldPath: metadata.name}}]}}]}}]}}
+- {name: overlapping paths, try: {spec.volumes: [{name: a, projected: {sources: [{secret: {name: s, items: [{key: k, path: a}]}}, {serviceAccountToken: {path: a}}, {configMap: {name: c, items: [{key: k, path: a/b}]}}, {downwardAPI: {items: [{path: a/b/c, fieldRef: {fieldPath: metadata.name}}]}}]}}]}}
+- {name: no sources, try: {spec.volumes: [{name: a, projected: {}}]}}
+- {name: overlap in one source, try: {spec.volumes: [{name: a, projected: {sources: [{secret: {name: s, items: [{key: k, path: a}, {key: k, path: a/b}]}}]}}]}}

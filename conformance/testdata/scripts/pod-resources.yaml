@@ -1,0 +1,19 @@
+# Requests, limits and claims of containers.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: limits become requests, try: {spec.containers.0.resources: {limits: {cpu: 1, memory: 1Gi, example.com/gpu: 1}, requests: {cpu: 0.0001}}}, show: [spec.containers.0.resources]}
+- {name: rounding, try: {spec.containers.0.resources.limits: {cpu: 1500u, memory: 1.5Gi, ephemeral-storage: 1n}}, show: [spec.containers.0.resources]}
+- {name: names, try: {spec.containers.0.resources.requests: {gpu: 1, storage: 1, pods: 1, "a b": 1, requests.example.com/a: 1, kubernetes.io/a: 1, a/b/c: 1}}}
+- {name: negative, try: {spec.containers.0.resources.limits: {cpu: -1}}}
+- {name: over the limit, try: {spec.containers.0.resources: {limits: {memory: 1Gi}, requests: {memory: 2Gi}}}}
+- {name: extended without a limit, try: {spec.containers.0.resources.requests: {example.com/gpu: 1}}}
+- {name: extended below the limit, try: {spec.containers.0.resources: {requests: {example.com/gpu: 1}, limits: {example.com/gpu: 2}}}}
+- {name: extended fraction, try: {spec.containers.0.resources.limits: {example.com/gpu: 500m}}}
+- {name: huge pages, try: {spec.containers.0.resources.limits: {hugepages-2Mi: 4Mi, hugepages-1Gi: 1Gi, cpu: 1}}}
+- {name: huge pages alone, try: {spec.containers.0.resources.limits: {hugepages-2Mi: 3Mi, hugepages-x: 1, hugepages-0: 1}}}
+- {name: huge pages without a limit, try: {spec.containers.0.resources.requests: {hugepages-2Mi: 4Mi, memory: 1}}}
+- {name: fractions of a byte, try: {spec.containers.0.resources.limits: {memory: 100m, ephemeral-storage: 0.1Gi}}}
+- {name: claims, try: {spec.resourceClaims: [{name: c, resourceClaimName: c}], spec.containers.0.resources.claims: [{name: c, request: a}, {name: c, request: b}]}}
+- {name: no such claim, try: {spec.containers.0.resources.claims: [{name: c}, {}]}}
+- {name: bad claims, try: {spec.resourceClaims: [{name: d, resourceClaimName: c}, {name: c, resourceClaimName: c}], spec.containers.0.resources.claims: [{name: c}, {name: c}, {name: c, request: a}, {name: d, request: A}, {name: d, request: A}, {name: d}, {name: e}]}}
+- {name: names of pod claims, try: {spec.resourceClaims: [{resourceClaimName: a}, {name: A, resourceClaimName: A}, {name: b, resourceClaimTemplateName: B}, {name: b, resourceClaimName: a}]}}
+- {name: sources of pod claims, try: {spec.resourceClaims: [{name: a}, {name: b, resourceClaimName: a, resourceClaimTemplateName: b}]}}

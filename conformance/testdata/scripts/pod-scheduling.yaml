@@ -1,0 +1,12 @@
+# Tolerations, gates and the other fields that steer scheduling.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: tolerations, try: {spec.tolerations: [{operator: Exists}, {key: a}, {key: node-role.kubernetes.io/master, effect: NoSchedule}]}}
+- {name: bad tolerations, try: {spec.tolerations: [{}, {key: "a b", value: "-"}, {key: a, operator: Exists, value: b}, {key: a, operator: Gt}, {key: a, effect: x}, {key: a, tolerationSeconds: 1}]}}
+- {name: gates, try: {spec.schedulingGates: [{name: a.io/b}], spec.readinessGates: [{conditionType: a.io/b}]}, show: [status]}
+- {name: bad gates, try: {spec.schedulingGates: [{name: "-"}, {name: a}, {name: a}], spec.readinessGates: [{conditionType: "-"}]}}
+- {name: gated on a node, try: {spec.schedulingGates: [{name: a}], spec.nodeName: a}}
+- {name: node name, try: {spec.nodeName: A}}
+- {name: scheduler name, try: {spec.schedulerName: "A b"}}
+- {name: deadline of zero, try: {spec.activeDeadlineSeconds: 0}}
+- {name: deadline too far, try: {spec.activeDeadlineSeconds: 2147483648}}
+- {name: pull secrets, try: {spec.imagePullSecrets: [{name: A}, {name: A}, {}]}}

@@ -1,0 +1,14 @@
+# Security contexts of containers and pods.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: ids of a container, try: {spec.containers.0.securityContext: {runAsUser: -1, runAsGroup: 2147483648}}}
+- {name: ids of a pod, try: {spec.securityContext: {runAsUser: -1, runAsGroup: -1, fsGroup: -1, supplementalGroups: [1, -1]}}}
+- {name: root and not root, try: {spec.containers.0.securityContext: {runAsUser: 0, runAsNonRoot: true}}}
+- {name: escalation, try: {spec.containers.0.securityContext: {allowPrivilegeEscalation: false, privileged: true, capabilities: {add: [CAP_SYS_ADMIN]}}}}
+- {name: proc mount, try: {spec.containers.0.securityContext.procMount: x, spec.containers.1: {name: b, image: i, securityContext: {procMount: Unmasked}}}}
+- {name: policies, try: {spec.securityContext: {fsGroupChangePolicy: x, supplementalGroupsPolicy: x, seLinuxChangePolicy: x}}}
+- {name: mount option, try: {spec.securityContext.seLinuxChangePolicy: MountOption}}
+- {name: sysctls, try: {spec.securityContext.sysctls: [{}, {name: A}, {name: a/b.c}, {name: a/b.c}]}}
+- {name: sysctls of the host, try: {spec.hostNetwork: true, spec.hostIPC: true, spec.securityContext.sysctls: [{name: net.core.somaxconn}, {name: kernel/shmmax}]}}
+- {name: process namespaces, try: {spec.hostPID: true, spec.shareProcessNamespace: true}}
+- {name: user namespace, try: {spec.hostUsers: false, spec.containers.0.securityContext.procMount: Unmasked}}
+- {name: user and host namespaces, try: {spec.hostUsers: false, spec.hostNetwork: true, spec.hostPID: true, spec.hostIPC: true, spec.volumes: [{name: c, persistentVolumeClaim: {claimName: c}}], spec.containers.0.volumeDevices: [{name: c, devicePath: /d}]}}

@@ -1,0 +1,29 @@
+# What an update of a pod's status may not do.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: create, create: {spec.restartPolicy: Never, spec.initContainers: [{name: i, image: i}]}}
+- {name: any phase, subresource: status, update: {status.phase: x}}
+- {name: QoS class, subresource: status, update: {status.qosClass: Guaranteed}}
+- {name: no QoS class, subresource: status, update: {status.qosClass: null}, show: [status.qosClass]}
+- {name: conditions, subresource: status, update: {status.conditions: [{type: "-", status: x}, {type: Ready, status: x, observedGeneration: -1}]}}
+- {name: observed generation, subresource: status, update: {status.observedGeneration: -1}}
+- {name: observe, subresource: status, update: {status.observedGeneration: 1, status.conditions: [{type: a, status: "True", observedGeneration: 1}]}}
+- {name: forget what was observed, subresource: status, update: {status.observedGeneration: null, status.conditions: [{type: a, status: "True"}]}, show: [status]}
+- {name: nominated node, subresource: status, update: {status.nominatedNodeName: A}}
+- {name: one address, subresource: status, update: {status.podIP: 192.0.2.1, status.hostIP: 192.0.2.9}, show: [status]}
+- {name: addresses that differ, subresource: status, update: {status.podIP: 192.0.2.2}, show: [status.podIPs]}
+- {name: only the list, subresource: status, update: {status.podIP: null, status.podIPs: [{ip: 192.0.2.3}, {ip: "2001:db8::1"}]}, show: [status.podIP]}
+- {name: bad address, subresource: status, update: {status.podIP: a}}
+- {name: one family twice, subresource: status, update: {status.podIPs.1.ip: 192.0.2.4}}
+- {name: three addresses, subresource: status, update: {status.podIPs.2.ip: 192.0.2.3}}
+- {name: host addresses, subresource: status, update: {status.hostIPs: [{ip: 192.0.2.8}, {ip: a}]}}
+- {name: odd addresses, subresource: status, update: {status.podIP: 192.0.02.1, status.hostIP: 192.0.02.1, status.hostIPs: [{ip: 192.0.02.1}]}, dryRun: true}
+- {name: terminate, subresource: status, update: {status.containerStatuses: [{name: a, state: {terminated: {exitCode: 1}}}], status.initContainerStatuses: [{name: i, state: {terminated: {exitCode: 0}}}]}}
+- {name: run again, subresource: status, update: {status.containerStatuses.0.state: {running: {}}, status.initContainerStatuses.0.state: {running: {}}}}
+- {name: claims, subresource: status, update: {status.resourceClaimStatuses: [{name: a, resourceClaimName: A}]}}
+- {name: mirror annotation, subresource: status, update: {metadata.annotations: {kubernetes.io/config.mirror: a}}}
+- {name: the spec is ignored, subresource: status, update: {spec.containers.0.image: other}, show: [spec.containers.0.image]}
+- {name: create on a node, create: {metadata.name: q, spec.nodeName: $NS-absent}}
+- {name: nominate a bound pod, subresource: status, update: {status.nominatedNodeName: a}}
+- {name: create with a sidecar, create: {metadata.name: r, spec.restartPolicy: OnFailure, spec.containers.1: {name: b, image: i}, spec.initContainers: [{name: s, image: i, restartPolicy: Always}]}}
+- {name: end all, subresource: status, update: {status.containerStatuses: [{name: a, state: {terminated: {exitCode: 1}}}, {name: b, state: {terminated: {exitCode: 0}}}], status.initContainerStatuses: [{name: s, state: {terminated: {exitCode: 0}}}]}}
+- {name: restart all, subresource: status, update: {status.containerStatuses: [{name: b}, {name: a}], status.initContainerStatuses: [{name: s}]}}

@@ -1,0 +1,23 @@
+# A PodTemplate, and how a template's rules differ from a pod's.
+- object: {apiVersion: v1, kind: PodTemplate, metadata: {name: t}, template: {spec: {containers: [{name: a, image: "app:1"}]}}}
+- {name: defaults, try: {template.spec.hostNetwork: true, template.spec.containers.0.ports: [{containerPort: 80}], template.spec.containers.0.resources.limits.cpu: 100u, template.spec.resources.limits.cpu: 1}, show: [template]}
+- {name: empty, try: {template: null}}
+- {name: metadata, try: {template.metadata: {name: A, labels: {a: "-"}, annotations: {"-": a, controller.kubernetes.io/pod-deletion-cost: a}}}}
+- {name: spaces in an image, try: {template.spec.containers.0.image: " i"}}
+- {name: ephemeral containers, try: {template.spec.ephemeralContainers: [{name: e, image: i}]}}
+- {name: names of classes and accounts, try: {template.spec.priorityClassName: A, template.spec.runtimeClassName: A, template.spec.serviceAccountName: A, template.spec.preemptionPolicy: x}}
+- {name: empty names, try: {template.spec.runtimeClassName: "", template.spec.preemptionPolicy: ""}}
+- {name: overhead, try: {template.spec.overhead: {cpu: -1, a: 1}}}
+- {name: host network with another port, try: {template.spec.hostNetwork: true, template.spec.containers.0.ports: [{containerPort: 80, hostPort: 81}]}}
+- {name: gated on a node, try: {template.spec.schedulingGates: [{name: a}], template.spec.nodeName: a}}
+- {name: token without an account, try: {template.spec.volumes: [{name: a, projected: {sources: [{serviceAccountToken: {path: t}}]}}]}}
+- {name: old account field, try: {template.spec.serviceAccount: a}, show: [template.spec.serviceAccountName]}
+- {name: account fields that differ, try: {template.spec.serviceAccount: a, template.spec.serviceAccountName: b}, show: [template.spec.serviceAccount]}
+- {name: negative grace period, try: {template.spec.terminationGracePeriodSeconds: -5}, show: [template.spec.terminationGracePeriodSeconds]}
+- {name: AppArmor annotation, try: {template.metadata.annotations: {container.apparmor.security.beta.kubernetes.io/a: unconfined}}, show: [template.spec.containers.0.securityContext]}
+- {name: keys are not merged, try: {template.metadata.labels.a: b, template.spec.topologySpreadConstraints: [{maxSkew: 1, topologyKey: z, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {a: b}}, matchLabelKeys: [a]}]}, show: [template.spec.topologySpreadConstraints]}
+- {name: create with a warning, create: {template.spec.nodeSelector: {beta.kubernetes.io/os: linux}}}
+- {name: update its labels, update: {metadata.labels.a: b}, show: [metadata.generation]}
+- {name: update the template, update: {template.spec.containers.0.name: b}, show: [metadata.generation]}
+- {name: invalid update, update: {template.spec.containers.0.name: B}}
+- {name: annotation against the pod's profile, try: {template.metadata.annotations: {container.apparmor.security.beta.kubernetes.io/a: runtime/default}, template.spec.securityContext.appArmorProfile.type: Unconfined}}

@@ -1,0 +1,24 @@
+# What an update of a pod may change.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: create, create: {spec.initContainers: [{name: i, image: i}], spec.tolerations: [{key: a, effect: NoExecute, tolerationSeconds: 5}], spec.containers.0.env: [{name: A}, {name: A}]}}
+- {name: labels, update: {metadata.labels.a: b}, show: [metadata.generation]}
+- {name: images, update: {spec.containers.0.image: "app:2", spec.initContainers.0.image: j}, show: [metadata.generation]}
+- {name: no image, update: {spec.containers.0.image: "", spec.initContainers.0.image: " j"}}
+- {name: add a container, update: {spec.containers.1: {name: b, image: i}}}
+- {name: remove an init container, update: {spec.initContainers: null}}
+- {name: command, update: {spec.containers.0.command: [a]}, brief: true}
+- {name: resources, update: {spec.containers.0.resources.requests.cpu: 1}, brief: true}
+- {name: node, update: {spec.nodeName: a}, brief: true}
+- {name: grace period, update: {spec.terminationGracePeriodSeconds: 1}, brief: true}
+- {name: ephemeral containers, update: {spec.ephemeralContainers: [{name: e, image: i}]}, brief: true}
+- {name: set a deadline, update: {spec.activeDeadlineSeconds: 100}}
+- {name: shorten it, update: {spec.activeDeadlineSeconds: 50}}
+- {name: lengthen it, update: {spec.activeDeadlineSeconds: 60}}
+- {name: negative deadline, update: {spec.activeDeadlineSeconds: -1}}
+- {name: remove it, update: {spec.activeDeadlineSeconds: null}}
+- {name: add a toleration, update: {spec.tolerations.3: {key: b}}}
+- {name: add a bad one, update: {spec.tolerations.4: {key: b, effect: x}}}
+- {name: change its seconds, update: {spec.tolerations.0.tolerationSeconds: 50}}
+- {name: change its key, update: {spec.tolerations.0.key: c}}
+- {name: add a gate, update: {spec.schedulingGates: [{name: a}]}}
+- {name: selector without a gate, update: {spec.nodeSelector.a: b}, brief: true}
