@@ -10,3 +10,6 @@
       {name: p, photonPersistentDisk: {pdID: p}}, {name: q, portworxVolume: {volumeID: v}}, {name: r, azureDisk: {diskName: d, diskURI: "https://example.com/d"}},
       {name: s, storageos: {volumeName: v}}, {name: t, scaleIO: {gateway: g, system: s, volumeName: v, secretRef: {name: s}}}]
   show: [spec.volumes]
+- {name: disks, try: {spec.volumes: [{name: a, gcePersistentDisk: {pdName: p, partition: 256}}, {name: b, awsElasticBlockStore: {volumeID: v, partition: -1}}, {name: c, cinder: {volumeID: v, secretRef: {}}}, {name: d, azureDisk: {diskName: d, diskURI: "https://example.com/d", kind: x, cachingMode: x}}]}}
+- {name: iSCSI, try: {spec.volumes: [{name: a, iscsi: {targetPortal: t, iqn: x, lun: 256, chapAuthSession: true, initiatorName: x}}]}}
+- {name: fibre channel, try: {spec.volumes: [{name: a, fc: {targetWWNs: [a], wwids: [b]}}, {name: b, fc: {targetWWNs: [a], lun: 256}}]}}

@@ -7,3 +7,4 @@
 - {name: sleep within it, try: {spec.terminationGracePeriodSeconds: 60, spec.containers.0.lifecycle.preStop.sleep.seconds: 60}}
 - {name: tcp, try: {spec.containers.0.lifecycle.preStop.tcpSocket.port: 1}}
 - {name: negative grace period, try: {spec.terminationGracePeriodSeconds: -5}, show: [spec.terminationGracePeriodSeconds]}
+- {name: only a stop signal, try: {spec.containers.0.lifecycle.stopSignal: SIGINT}, show: [spec.containers.0.lifecycle]}

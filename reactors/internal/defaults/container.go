@@ -33,6 +33,9 @@ func container(c *corev1.Container) {
 			probe(p)
 		}
 	}
+	if hooks := c.Lifecycle; hooks != nil && hooks.StopSignal != nil && hooks.PostStart == nil && hooks.PreStop == nil {
+		c.Lifecycle = nil // dropping the signal leaves nothing
+	}
 	if c.Lifecycle != nil {
 		dropDisabled(&c.Lifecycle.StopSignal)
 		for _, hook := range [...]*corev1.LifecycleHandler{c.Lifecycle.PostStart, c.Lifecycle.PreStop} {
