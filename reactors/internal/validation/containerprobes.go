@@ -65,7 +65,7 @@ func (c *podCheck) hook(at podPath, hook *corev1.LifecycleHandler) {
 
 // handler checks the one action of a probe or hook.
 func (c *podCheck) handler(handler podPath, h *corev1.ProbeHandler, sleep *corev1.SleepAction) {
-	action := c.firstOf(handler, "may not specify more than 1 handler type", podField{"exec", h.Exec != nil}, podField{"httpGet", h.HTTPGet != nil},
+	action, others := firstPodField(podField{"exec", h.Exec != nil}, podField{"httpGet", h.HTTPGet != nil},
 		podField{"tcpSocket", h.TCPSocket != nil}, podField{"grpc", h.GRPC != nil}, podField{"sleep", sleep != nil})
 	switch at := handler.child(action); action {
 	case "exec":
@@ -87,6 +87,7 @@ func (c *podCheck) handler(handler podPath, h *corev1.ProbeHandler, sleep *corev
 	default:
 		c.add(field.Required(handler.Path, "must specify a handler type"))
 	}
+	c.forbidAll(handler, "may not specify more than 1 handler type", others...)
 }
 
 func (c *podCheck) port(at podPath, port intstr.IntOrString) {

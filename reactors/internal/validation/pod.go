@@ -40,9 +40,20 @@ func (c *podCheck) podSpec(at podPath) {
 	c.topologySpread(at.child("topologySpreadConstraints"))
 	c.hostProcesses(at)
 	c.hostUsers(at)
-	c.names(at)
+	if spec.ServiceAccountName != "" {
+		c.subdomain(at.child("serviceAccountName"), spec.ServiceAccountName)
+	}
+	if spec.NodeName != "" {
+		c.subdomain(at.child("nodeName"), spec.NodeName)
+	}
 	if seconds := spec.ActiveDeadlineSeconds; seconds != nil && (*seconds < 1 || *seconds > math.MaxInt32) {
 		c.invalidNumber(at.child("activeDeadlineSeconds"), *seconds, utilvalidation.InclusiveRangeError(1, math.MaxInt32))
+	}
+	if spec.Hostname != "" {
+		c.dnsLabel(at.child("hostname"), spec.Hostname)
+	}
+	if spec.Subdomain != "" {
+		c.dnsLabel(at.child("subdomain"), spec.Subdomain)
 	}
 	c.tolerations(at.child("tolerations"), spec.Tolerations)
 	for i, alias := range spec.HostAliases {
@@ -52,6 +63,12 @@ func (c *podCheck) podSpec(at podPath) {
 			c.subdomain(at.child("hostnames").index(j), name)
 		}
 	}
+	if spec.PriorityClassName != "" {
+		c.subdomain(at.child("priorityClassName"), spec.PriorityClassName)
+	}
+	if spec.RuntimeClassName != nil {
+		c.subdomain(at.child("runtimeClassName"), *spec.RuntimeClassName)
+	}
 	if policy := spec.PreemptionPolicy; policy != nil && c.require(*policy != "", at.child("preemptionPolicy")) {
 		podEnum(c, at.child("preemptionPolicy"), policy, corev1.PreemptLowerPriority, corev1.PreemptNever)
 	}
@@ -59,29 +76,6 @@ func (c *podCheck) podSpec(at podPath) {
 		c.resources(at.child("overhead"), &corev1.ResourceRequirements{Limits: spec.Overhead}, false)
 	}
 	c.operatingSystem(at)
-}
-
-// names checks the fields that name the pod's host, or another object.
-func (c *podCheck) names(at podPath) {
-	spec := c.spec
-	if spec.ServiceAccountName != "" {
-		c.subdomain(at.child("serviceAccountName"), spec.ServiceAccountName)
-	}
-	if spec.NodeName != "" {
-		c.subdomain(at.child("nodeName"), spec.NodeName)
-	}
-	if spec.Hostname != "" {
-		c.dnsLabel(at.child("hostname"), spec.Hostname)
-	}
-	if spec.Subdomain != "" {
-		c.dnsLabel(at.child("subdomain"), spec.Subdomain)
-	}
-	if spec.PriorityClassName != "" {
-		c.subdomain(at.child("priorityClassName"), spec.PriorityClassName)
-	}
-	if spec.RuntimeClassName != nil {
-		c.subdomain(at.child("runtimeClassName"), *spec.RuntimeClassName)
-	}
 }
 
 func (c *podCheck) gates(at podPath) {

@@ -21,11 +21,10 @@ const (
 // metadata checks the form of a template's labels and annotations.
 func (c *podCheck) metadata(at podPath, meta *metav1.ObjectMeta) {
 	c.labels(at.child("labels"), meta.Labels)
-	at, start := at.child("annotations"), len(c.errs)
-	for key := range meta.Annotations {
+	at = at.child("annotations")
+	for _, key := range keysInOrder(nil, meta.Annotations) {
 		c.annotationKey(at, key)
 	}
-	c.sortFrom(start)
 	if apivalidation.ValidateAnnotationsSize(meta.Annotations) != nil {
 		c.add(field.TooLong(at.Path, "", apivalidation.TotalAnnotationSizeLimitB))
 	}

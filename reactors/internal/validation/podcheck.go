@@ -1,7 +1,6 @@
 package validation
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -92,22 +91,28 @@ func (c *podCheck) forbidAll(at podPath, why string, fields ...podField) {
 	}
 }
 
-// firstOf returns the name of the first field that is set, and forbids the others.
-func (c *podCheck) firstOf(at podPath, why string, fields ...podField) string {
+// firstPodField returns the name of the first field that is set, or "", and the fields after it.
+func firstPodField(fields ...podField) (name string, rest []podField) {
 	for i, f := range fields {
 		if f.set {
-			c.forbidAll(at, why, fields[i+1:]...)
-			return f.name
+			return f.name, fields[i+1:]
 		}
 	}
-	return ""
+	return "", nil
 }
 
-// sortFrom orders the errors that were found in the order of a map.
+// sortFrom orders by field the errors that were found in the order of a map.
 func (c *podCheck) sortFrom(start int) {
-	slices.SortFunc(c.errs[start:], func(a, b *field.Error) int {
-		return cmp.Or(strings.Compare(a.Field, b.Field), strings.Compare(a.ErrorBody(), b.ErrorBody()))
-	})
+	slices.SortStableFunc(c.errs[start:], func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+}
+
+// keysInOrder sorts the keys of m into a buffer, which can stay on the caller's stack.
+func keysInOrder[K ~string, V any](buffer []K, m map[K]V) []K {
+	for key := range m {
+		buffer = append(buffer, key)
+	}
+	slices.Sort(buffer)
+	return buffer
 }
 
 // podEnum checks that a value, unless nil, is among the supported ones.

@@ -73,12 +73,10 @@ func podLabelValueProblems(value string) []string {
 }
 
 func (c *podCheck) labels(at podPath, labels map[string]string) {
-	start := len(c.errs)
-	for key, value := range labels {
+	for _, key := range keysInOrder(make([]string, 0, 8), labels) {
 		c.qualifiedName(at, key)
-		c.invalid(at, value, podLabelValueProblems(value)...)
+		c.invalid(at, labels[key], podLabelValueProblems(labels[key])...)
 	}
-	c.sortFrom(start)
 }
 
 func (c *podCheck) portName(at podPath, name string) {

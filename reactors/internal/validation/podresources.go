@@ -46,7 +46,7 @@ func isFractionalQuantity(q resource.Quantity) bool { return !q.RoundUp(0) }
 
 // resources checks the requirements of a container or, if whole, of a pod.
 func (c *podCheck) resources(at podPath, r *corev1.ResourceRequirements, whole bool) {
-	limits, requests, start := at.child("limits"), at.child("requests"), len(c.errs)
+	limits, requests, buffer := at.child("limits"), at.child("requests"), make([]corev1.ResourceName, 0, 4)
 	var hugePages, cpuOrMemory bool
 	each := func(list podPath, name corev1.ResourceName, quantity resource.Quantity) {
 		hugePages = hugePages || isHugePages(name)
@@ -57,10 +57,11 @@ func (c *podCheck) resources(at podPath, r *corev1.ResourceRequirements, whole b
 		}
 		c.quantity(list.key(string(name)), name, quantity)
 	}
-	for name, limit := range r.Limits {
-		each(limits, name, limit)
+	for _, name := range keysInOrder(buffer, r.Limits) {
+		each(limits, name, r.Limits[name])
 	}
-	for name, request := range r.Requests {
+	for _, name := range keysInOrder(buffer, r.Requests) {
+		request := r.Requests[name]
 		each(requests, name, request)
 		exact := isHugePages(name) || isForeignResource(name)
 		switch limit, limited := r.Limits[name]; {
@@ -72,7 +73,6 @@ func (c *podCheck) resources(at podPath, r *corev1.ResourceRequirements, whole b
 			c.invalid(requests, podQuantity(request), fmt.Sprintf("must be less than or equal to %s limit of %s", name, podQuantity(limit)))
 		}
 	}
-	c.sortFrom(start)
 	c.forbid(hugePages && !cpuOrMemory, at, "HugePages require cpu or memory")
 	c.claimUses(at.child("claims"), r.Claims)
 }

@@ -13,7 +13,7 @@ func (c *podCheck) volumes(list podPath) {
 	all := c.spec.Volumes
 	for i := range all {
 		v, at, before := &all[i], list.index(i), len(c.errs)
-		c.volumeSource(at, v)
+		c.soleSource(at, v)
 		if c.require(v.Name != "", at.child("name")) {
 			c.dnsLabel(at.child("name"), v.Name)
 		}
@@ -35,9 +35,9 @@ func (c *podCheck) isEphemeralClaim(name string) bool {
 	return slices.ContainsFunc(c.spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil && name == c.podName+"-"+v.Name })
 }
 
-// soleSource returns the source that counts, in the real server's order and spelling, and forbids any other.
-func (c *podCheck) soleSource(at podPath, v *corev1.VolumeSource) string {
-	return c.firstOf(at, "may not specify more than 1 volume type", []podField{
+// soleSource checks a volume's first source, in the real server's order and spelling, and forbids any other.
+func (c *podCheck) soleSource(at podPath, v *corev1.Volume) {
+	source, others := firstPodField([]podField{
 		{"emptyDir", v.EmptyDir != nil}, {"hostPath", v.HostPath != nil}, {"gitRepo", v.GitRepo != nil},
 		{"gcePersistentDisk", v.GCEPersistentDisk != nil}, {"awsElasticBlockStore", v.AWSElasticBlockStore != nil},
 		{"secret", v.Secret != nil}, {"nfs", v.NFS != nil}, {"iscsi", v.ISCSI != nil}, {"glusterfs", v.Glusterfs != nil},
@@ -48,10 +48,11 @@ func (c *podCheck) soleSource(at podPath, v *corev1.VolumeSource) string {
 		{"portworxVolume", v.PortworxVolume != nil}, {"azureDisk", v.AzureDisk != nil}, {"storageos", v.StorageOS != nil},
 		{"projected", v.Projected != nil}, {"scaleIO", v.ScaleIO != nil}, {"csi", v.CSI != nil}, {"ephemeral", v.Ephemeral != nil},
 	}...)
+	c.volumeSource(at, source, v)
+	c.forbidAll(at, "may not specify more than 1 volume type", others...)
 }
 
-func (c *podCheck) volumeSource(volume podPath, v *corev1.Volume) {
-	source := c.soleSource(volume, &v.VolumeSource)
+func (c *podCheck) volumeSource(volume podPath, source string, v *corev1.Volume) {
 	switch at := volume.child(source); source {
 	case "emptyDir":
 		c.forbid(v.EmptyDir.SizeLimit != nil && v.EmptyDir.SizeLimit.Sign() < 0, at.child("sizeLimit"), "SizeLimit field must be a valid resource quantity")
