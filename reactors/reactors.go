@@ -18,6 +18,7 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/nodelifecycle"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/replicaset"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/serviceaccount"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/volumeprotection"
 	"github.com/fakecluster/fakecluster/reactors/internal/fakedoor"
 )
 
@@ -27,7 +28,7 @@ func Start(e *engine.Engine, delay time.Duration) error {
 	apiserver.Start(e)
 	for _, start := range []func(*engine.Engine, time.Duration){
 		replicaset.Start, deployment.Start, daemonset.Start, disruption.Start,
-		serviceaccount.Start, garbagecollector.Start, nodelifecycle.Start,
+		serviceaccount.Start, garbagecollector.Start, nodelifecycle.Start, volumeprotection.Start,
 	} {
 		start(e, delay)
 	}

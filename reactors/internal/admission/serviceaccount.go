@@ -22,8 +22,11 @@ const (
 // that holds fixtures, the account need not exist. Nor need the default account,
 // since the real server waits the moment that its controller takes.
 func (c *Chain) serviceAccount(pod *corev1.Pod) error {
-	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror {
+	if c.ignoresAccounts {
 		return nil
+	}
+	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror {
+		return mirrorPodRefusal(&pod.Spec)
 	}
 	name := cmp.Or(pod.Spec.ServiceAccountName, "default")
 	pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = name, name
@@ -40,7 +43,7 @@ func (c *Chain) serviceAccount(pod *corev1.Pod) error {
 	if ptr.Deref(cmp.Or(pod.Spec.AutomountServiceAccountToken, account.AutomountServiceAccountToken), true) {
 		c.mountToken(&pod.Spec)
 	}
-	return nil
+	return onlyMountableSecrets(&pod.Spec, account)
 }
 
 func (c *Chain) mountToken(spec *corev1.PodSpec) {
@@ -48,6 +51,7 @@ func (c *Chain) mountToken(spec *corev1.PodSpec) {
 	for _, v := range spec.Volumes {
 		if strings.HasPrefix(v.Name, tokenVolumePrefix) {
 			volume = v.Name
+			break
 		}
 	}
 	for container := range podstate.Containers(spec) {

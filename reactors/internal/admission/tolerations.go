@@ -8,17 +8,16 @@ import (
 )
 
 // defaultTolerations lets a pod stay five minutes on a node that is lost.
-func (*Chain) defaultTolerations(pod *corev1.Pod) error {
-	pod.Spec.Tolerations = slices.Grow(pod.Spec.Tolerations, 2)
-	for _, key := range [...]string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+func defaultTolerations(pod *corev1.Pod) {
+	keys := [...]string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable}
+	for i, key := range keys {
 		covered := slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
 			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
 		})
 		if !covered {
-			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{
+			pod.Spec.Tolerations = append(slices.Grow(pod.Spec.Tolerations, len(keys)-i), corev1.Toleration{
 				Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: ptr.To[int64](300),
 			})
 		}
 	}
-	return nil
 }

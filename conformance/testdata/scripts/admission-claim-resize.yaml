@@ -1,0 +1,23 @@
+# Only a bound claim of a class that allows it may grow.
+- object: {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS}, provisioner: example.com/a}
+- {name: create a class, create: {}}
+- {name: create one that expands, create: {metadata.name: $NS-expands, allowVolumeExpansion: true}}
+- object: {apiVersion: v1, kind: PersistentVolume, metadata: {name: $NS}, spec: {storageClassName: $NS-volumes, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /a}}}
+- {name: create a volume, create: {spec.storageClassName: $NS}}
+- {name: create one that expands, create: {metadata.name: $NS-expands, spec.storageClassName: $NS-expands}}
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+- {name: claim the first, settle: true, create: {spec.volumeName: $NS}}
+- {name: claim the second, create: {metadata.name: b, spec.volumeName: $NS-expands, spec.storageClassName: $NS-expands}}
+- {name: say that the first is bound, settle: true, target: a, subresource: status, patch: &bound {status: {phase: Bound, capacity: {storage: 1Gi}}}}
+- {name: grow it, update: {spec.resources.requests.storage: 2Gi}}
+- {name: say that the second is bound, target: b, subresource: status, patch: *bound}
+- {name: grow it, update: {spec.resources.requests.storage: 3Gi}}
+- {name: take some of that back, update: {spec.resources.requests.storage: 2Gi}}
+- {name: take all of it back, update: {spec.resources.requests.storage: 1Gi}}
+- {name: shrink it, update: {spec.resources.requests.storage: 1Mi}}
+- {name: give it an attributes class, update: {spec.volumeAttributesClassName: a}}
+- {name: take that back, update: {spec.volumeAttributesClassName: null}}
+- {name: give it again, update: {spec.volumeAttributesClassName: a}}
+- {name: say that it is applied, subresource: status, patch: {status: {currentVolumeAttributesClassName: a}}}
+- {name: drop it, update: {spec.volumeAttributesClassName: null}}
+- {name: empty it, update: {spec.volumeAttributesClassName: ""}}

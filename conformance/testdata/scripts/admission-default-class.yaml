@@ -1,0 +1,12 @@
+# A claim that names no class gets the default. This changes the whole cluster while it runs.
+- object: &class {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS-b, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}, provisioner: example.com/a}
+- {name: create a default, create: {}}
+- object: &claim {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+- {name: no class, settle: true, try: {}, show: &name [spec.storageClassName]}
+- {name: an empty class, try: {spec.storageClassName: ""}, show: *name}
+- {name: another class, try: {spec.storageClassName: other}, show: *name}
+- {name: a class by annotation, try: {metadata.annotations: {volume.beta.kubernetes.io/storage-class: ""}}, show: *name}
+- {name: a volume by name, try: {spec.volumeName: a}, show: *name}
+- {name: delete the default, object: *class, target: $NS-b, delete: {}}
+- {name: no default, object: *claim, settle: true, create: {}, show: *name}
+- {name: name a class later, update: {spec.storageClassName: other}, show: *name}

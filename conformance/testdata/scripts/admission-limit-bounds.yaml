@@ -1,0 +1,31 @@
+# A LimitRange bounds containers, pods and claims.
+- object: &range {apiVersion: v1, kind: LimitRange, metadata: {name: a}}
+- {name: create the range, create: {spec.limits: [{type: Container, min: {cpu: 100m}, max: {cpu: "1"}, maxLimitRequestRatio: {memory: "2"}}, {type: PersistentVolumeClaim, min: {storage: 1Gi}, max: {storage: 2Gi}}]}}
+- object: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a, resources: {limits: {memory: 1Gi}}}]}}
+- {name: within bounds, settle: true, try: {}}
+- {name: under the minimum, try: {spec.containers.0.resources.requests.cpu: 99m}}
+- {name: over the maximum, try: {spec.containers.0.resources.limits.cpu: 1001m}}
+- {name: huge, try: {spec.containers.0.resources.limits.cpu: 1E}}
+- {name: at the ratio, try: {spec.containers.0.resources.requests.memory: 512Mi}}
+- {name: over the ratio, try: {spec.containers.0.resources.requests.memory: 300Mi}}
+- {name: no request for the ratio, try: {spec.containers.0.resources: null}}
+- {name: no limit for the ratio, try: {spec.containers.0.resources: {requests: {memory: 1Gi}}}}
+- {name: several at once, try: {spec.containers.0.resources.limits.cpu: "2", spec.initContainers: [{name: b, image: a}, {name: c, image: a}]}}
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+- {name: claim, create: {}}
+- {name: small claim, try: {metadata.name: b, spec.resources.requests.storage: 1Mi}}
+- {name: large claim, try: {metadata.name: b, spec.resources.requests.storage: 3Gi}}
+- object: *range
+- {name: bound pods, update: {spec.limits: [{type: Pod, min: {memory: 1Mi}, max: {cpu: "1"}}, {type: PersistentVolumeClaim, min: {storage: 2Gi}}]}}
+- object: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a, resources: &some {limits: {cpu: 600m, memory: 1Gi}}}]}}
+- {name: a pod within bounds, settle: true, try: {spec.initContainers: [{name: b, image: a, resources: *some}]}}
+- {name: no request, try: {spec.containers.0.resources.limits.memory: null}}
+- {name: no limit, try: {spec.containers.0.resources.limits.cpu: null}}
+- {name: containers add up, try: {spec.containers.1: {name: b, image: a, resources: *some}}}
+- {name: so do sidecars, try: {spec.initContainers: [{name: b, image: a, restartPolicy: Always, resources: *some}]}}
+- {name: one container has no limit, try: {spec.containers.1: {name: b, image: a}}}
+- {name: requests over the maximum, try: {spec.containers.1: {name: b, image: a, resources: {requests: {cpu: "1"}}}}}
+- {name: limits under the minimum, try: {spec.containers.0.resources.limits.memory: 1Ki, spec.containers.1: {name: b, image: a, resources: {requests: {memory: 1Gi}}}}}
+- {name: the pod's own limits, try: {spec.resources.limits.cpu: "2"}}
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+- {name: update a claim that is now too small, update: {metadata.labels: {a: b}}}

@@ -1,0 +1,14 @@
+# A LimitRange gives containers the requests and limits that they leave out.
+- object: {apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: Container, default: {cpu: 500m, memory: 1Gi}, defaultRequest: {cpu: 100m}}]}}
+- {name: create the range, create: {}}
+- object: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a}]}}
+- {name: nothing given, settle: true, try: {}, show: &given [metadata.annotations, spec.containers.0.resources, status.qosClass]}
+- {name: a limit given, try: {spec.containers.0.resources.limits.cpu: "1"}, show: *given}
+- {name: all given, try: {spec.containers.0.resources.limits: {cpu: "1", memory: 1Mi}}, show: *given}
+- {name: a request over the default limit, try: {spec.containers.0.resources.requests.cpu: "1"}}
+- {name: several containers, try: {spec.containers.1: {name: b, image: a, resources: {requests: {cpu: 1m, memory: 1Mi}}}, spec.initContainers: [{name: c, image: a}]}, show: [metadata.annotations, spec.initContainers.0.resources]}
+- {name: create, create: {}}
+- object: {apiVersion: v1, kind: LimitRange, metadata: {name: a}}
+- {name: tighten the range, update: {spec.limits: [{type: Container, max: {cpu: 1m, ephemeral-storage: 1Gi}}]}}
+- object: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a}]}}
+- {name: an update is left alone, settle: true, update: {metadata.labels: {a: b}}, show: *given}

@@ -1,0 +1,12 @@
+# One PriorityClass may be the default. This changes the whole cluster while it runs.
+- object: &pod {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a}]}}
+- {name: an earlier pod, create: {}}
+- object: &class {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: $NS-a}, value: 5, globalDefault: true, preemptionPolicy: Never}
+- {name: create a default, create: {}}
+- {name: a second, settle: true, create: {metadata.name: $NS-b}}
+- {name: the same again, create: {}}
+- {name: update the default, update: {description: a}}
+- {name: create another class, create: {metadata.name: $NS-b, globalDefault: false}}
+- {name: make it a default too, update: {globalDefault: true}}
+- {name: a pod gets it, object: *pod, try: {metadata.name: b}, show: &priority [spec.priorityClassName, spec.priority, spec.preemptionPolicy]}
+- {name: the earlier pod does not, update: {metadata.labels: {a: b}}, show: *priority}

@@ -1,0 +1,13 @@
+# A pod's priority and preemption policy come from its class.
+- object: {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: $NS}, value: 5, preemptionPolicy: Never}
+- {name: create a class, create: {}}
+- object: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a}]}}
+- {name: its policy, settle: true, create: {spec.priorityClassName: $NS}, show: &priority [spec.priority, spec.preemptionPolicy]}
+- {name: the same values, try: {metadata.name: b, spec.priorityClassName: $NS, spec.priority: 5, spec.preemptionPolicy: Never}}
+- {name: another policy, try: {metadata.name: b, spec.priorityClassName: $NS, spec.preemptionPolicy: PreemptLowerPriority}}
+- {name: a policy without a class, try: {metadata.name: b, spec.preemptionPolicy: Never}}
+- {name: a system class, try: {metadata.name: b, spec.priorityClassName: system-node-critical}, show: *priority}
+- {name: an update that leaves them out, update: {spec.priority: null, spec.preemptionPolicy: null}, show: *priority}
+- {name: an update that changes them, update: {spec.priority: 6}, brief: true}
+- {name: a generated name, try: {metadata: {generateName: a-}, spec.priorityClassName: absent}}
+- {name: no name, try: {metadata: {}, spec.priorityClassName: absent}}

@@ -1,0 +1,21 @@
+# What a pod gets from its service account, and what a mirror pod may not have.
+- object: {apiVersion: v1, kind: ServiceAccount, metadata: {name: quiet}, automountServiceAccountToken: false, imagePullSecrets: [{name: pull}]}
+- {name: create an account, create: {}}
+- {name: create a strict one, create: {metadata: {name: strict, annotations: {kubernetes.io/enforce-mountable-secrets: "true"}}, secrets: [{name: good}]}}
+- object: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a}]}}
+- {name: the pod overrules the account, settle: true, try: {spec.serviceAccountName: quiet, spec.automountServiceAccountToken: true}, show: [spec.containers.0.volumeMounts]}
+- {name: its own pull secrets, try: {spec.serviceAccountName: quiet, spec.imagePullSecrets: [{name: own}]}, show: [spec.imagePullSecrets]}
+- {name: the old field, try: {spec.serviceAccount: quiet}, show: [spec.serviceAccountName]}
+- {name: its own mount, try: {spec.volumes: [{name: own}], spec.containers.0.volumeMounts: [{name: own, mountPath: /var/run/secrets/kubernetes.io/serviceaccount}]}, show: [spec.volumes]}
+- {name: its own token volumes, try: {spec.volumes: [{name: kube-api-access-a}, {name: kube-api-access-b}], spec.initContainers: [{name: b, image: a}]}, show: [spec.volumes, spec.initContainers.0.volumeMounts]}
+- {name: listed secrets, try: {spec.serviceAccountName: strict, spec.volumes: [{name: a, secret: {secretName: good}}]}}
+- {name: an unlisted volume, try: {spec.serviceAccountName: strict, spec.volumes: [{name: a, secret: {secretName: bad}}]}}
+- {name: an unlisted variable, try: {spec.serviceAccountName: strict, spec.containers.0.env: [{name: A, valueFrom: {secretKeyRef: {name: bad, key: a}}}]}}
+- {name: unlisted variables, try: {spec.serviceAccountName: strict, spec.initContainers: [{name: b, image: a, envFrom: [{secretRef: {name: bad}}]}]}}
+- {name: an unlisted pull secret, try: {spec.serviceAccountName: strict, spec.imagePullSecrets: [{name: good}]}}
+- object: {apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {kubernetes.io/config.mirror: a}}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a}]}}
+- {name: a mirror pod, try: {}, show: [spec.serviceAccountName, spec.volumes]}
+- {name: with an account, try: {spec.serviceAccountName: default}}
+- {name: with a secret, try: {spec.volumes: [{name: a, secret: {secretName: a}}]}}
+- {name: with a pull secret, try: {spec.imagePullSecrets: [{name: a}]}}
+- {name: with a token, try: {spec.volumes: [{name: a, projected: {sources: [{serviceAccountToken: {path: a}}]}}]}}

@@ -1,0 +1,26 @@
+# Asking for a cluster IP.
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {app: a}, ports: [{port: 80}]}}
+- {name: ask, create: {spec.clusterIP: 10.96.0.30}, show: [spec.clusterIPs]}
+- {name: the same again, create: {spec.clusterIP: 10.96.0.30}}
+- {name: taken, create: {metadata.name: b, spec.clusterIP: 10.96.0.30}}
+- {name: taken in a dry run, try: {metadata.name: b, spec.clusterIP: 10.96.0.30}}
+- {name: the API server's, create: {metadata.name: b, spec.clusterIP: 10.96.0.1}}
+- {name: out of range, create: {metadata.name: b, spec.clusterIP: 192.0.2.1}}
+- {name: out of range in a dry run, try: {metadata.name: b, spec.clusterIP: 192.0.2.1}}
+- {name: the network's, create: {metadata.name: b, spec.clusterIP: 10.96.0.0}}
+- {name: broadcast, create: {metadata.name: b, spec.clusterIP: 10.96.255.255}}
+- {name: not an IP, create: {metadata.name: b, spec.clusterIP: none}}
+- {name: only the list, create: {metadata.name: b, spec.clusterIPs: [10.96.0.31]}}
+- {name: the list differs, create: {metadata.name: b, spec.clusterIP: 10.96.0.31, spec.clusterIPs: [10.96.0.32]}}
+- {name: two of a family, create: {metadata.name: b, spec.clusterIP: 10.96.0.31, spec.clusterIPs: [10.96.0.31, 10.96.0.32]}}
+- {name: three, create: {metadata.name: b, spec.clusterIP: 10.96.0.31, spec.clusterIPs: [10.96.0.31, "2001:db8::1", a]}}
+- {name: none and one, create: {metadata.name: b, spec.clusterIP: None, spec.clusterIPs: [None, 10.96.0.32]}}
+- {name: headless node port, create: {metadata.name: b, spec.clusterIP: None, spec.type: NodePort}}
+- {name: headless load balancer, create: {metadata.name: b, spec.clusterIP: None, spec.type: LoadBalancer}}
+- {name: an invalid Service takes nothing, create: {metadata.name: b, spec.clusterIP: 10.96.0.31, spec.ports: null}}
+- {name: nor does a dry run, try: {metadata.name: b, spec.clusterIP: 10.96.0.31}}
+- {name: so it is free, create: {metadata.name: b, spec.clusterIP: 10.96.0.31}}
+- {name: delete, delete: {}}
+- {name: delete the first, target: a, delete: {}}
+- {name: released, create: {metadata.name: c, spec.clusterIP: 10.96.0.30}}
+- {name: delete the last, delete: {}}

@@ -1,0 +1,15 @@
+# What each type of Service is given.
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {app: a}, ports: [{port: 80}]}}
+- {name: cluster IP, create: {}, show: [.]}
+- {name: node port, create: {metadata.name: b, spec.type: NodePort}, show: [spec]}
+- {name: load balancer, create: {metadata.name: c, spec.type: LoadBalancer}, show: [spec, status]}
+- {name: local load balancer, create: {metadata.name: d, spec.type: LoadBalancer, spec.externalTrafficPolicy: Local}, show: [spec]}
+- {name: load balancer without node ports, create: {metadata.name: e, spec.type: LoadBalancer, spec.allocateLoadBalancerNodePorts: false}, show: [spec]}
+- {name: headless, try: {metadata.name: t, spec.clusterIP: None}, show: [spec]}
+- {name: headless without a selector or ports, try: {metadata.name: t, spec: {clusterIP: None}}, show: [spec]}
+- {name: external name, try: {metadata.name: t, spec: {type: ExternalName, externalName: example.com}}, show: [spec]}
+- {name: external IPs, try: {metadata.name: t, spec.externalIPs: [192.0.2.1]}, show: [spec.externalTrafficPolicy]}
+- {name: client affinity, try: {metadata.name: t, spec.sessionAffinity: ClientIP}, show: [spec.sessionAffinityConfig]}
+- {name: a timeout without affinity, try: {metadata.name: t, spec.sessionAffinityConfig: {clientIP: {timeoutSeconds: 5}}}, show: [spec.sessionAffinityConfig]}
+- {name: target ports, try: {metadata.name: t, spec.ports: [{name: a, port: 1, targetPort: ""}, {name: b, port: 2, targetPort: http}]}, show: [spec.ports]}
+- {name: a status, try: {metadata.name: t, status.loadBalancer.ingress: [{ip: 192.0.2.1}]}, show: [status]}

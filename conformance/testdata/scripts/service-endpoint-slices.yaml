@@ -1,0 +1,23 @@
+# Defaults and rules for EndpointSlices.
+- object: {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: a}, addressType: IPv4, endpoints: [{addresses: [192.0.2.1]}], ports: [{port: 80}]}
+- {name: defaults, try: {}, show: [endpoints, ports]}
+- {name: empty, try: {endpoints: null, ports: null}}
+- {name: no type, try: {addressType: null}}
+- {name: unknown type, try: {addressType: IP}}
+- {name: no addresses, try: {endpoints.0.addresses: []}}
+- {name: bad addresses, try: {endpoints.0.addresses: [a, "2001:db8::1", 127.0.0.1]}}
+- {name: odd address, try: {endpoints.0.addresses: [192.0.02.1]}}
+- {name: odd address from the controller, try: {endpoints.0.addresses: [192.0.02.1], metadata.labels: {endpointslice.kubernetes.io/managed-by: endpointslice-controller.k8s.io}}}
+- {name: IPv6, try: {addressType: IPv6, endpoints.0.addresses: ["2001:db8::1", 192.0.2.1, "2001:DB8::1", a]}}
+- {name: names, try: {addressType: FQDN, endpoints.0.addresses: [example.com]}}
+- {name: bad names, try: {addressType: FQDN, endpoints.0.addresses: [example, A.b]}}
+- {name: bad host and node, try: {endpoints.0.hostname: a.b, endpoints.0.nodeName: A}}
+- {name: the old topology is dropped, try: {endpoints.0.deprecatedTopology: {a: b}}, show: [endpoints]}
+- {name: bad hints, try: {endpoints.0.hints: {forZones: [{name: a}, {name: a}, {name: "a b"}], forNodes: [{name: a}, {name: a}, {name: A}]}}}
+- {name: too many hints, try: {endpoints.0.hints.forZones: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}, {name: g}, {name: h}, {name: i}]}}
+- {name: bad ports, try: {ports: [{port: 0}, {port: 65536}, {name: A, protocol: tcp, appProtocol: "a b"}]}}
+- {name: create with names, create: {metadata.name: b, addressType: FQDN, endpoints: null}}
+- {name: update them, update: {endpoints: [{addresses: [example.com]}]}}
+- {name: create, create: {}}
+- {name: change the type, update: {addressType: IPv6, endpoints: null}}
+- {name: update, update: {endpoints.0.conditions.ready: true}, show: [metadata.generation]}

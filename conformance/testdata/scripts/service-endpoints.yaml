@@ -1,0 +1,15 @@
+# Defaults and rules for Endpoints.
+- object: {apiVersion: v1, kind: Endpoints, metadata: {name: a}, subsets: [{addresses: [{ip: 192.0.2.2}, {ip: 192.0.2.1}], ports: [{port: 80}]}]}
+- {name: defaults, try: {}, show: [subsets]}
+- {name: no subsets, try: {subsets: null}}
+- {name: no addresses, try: {subsets.0.addresses: null}}
+- {name: no ports, try: {subsets.0.ports: null}}
+- {name: bad IPs, try: {subsets.0.addresses: [{ip: a}, {ip: 127.0.0.1}], subsets.0.notReadyAddresses: [{ip: ""}, {ip: 0.0.0.0}]}}
+- {name: odd IPs, try: {subsets.0.addresses.0.ip: 192.0.02.1, subsets.0.notReadyAddresses: [{ip: "2001:DB8::1"}]}}
+- {name: odd IPs from the controller, try: {subsets.0.addresses.0.ip: 192.0.02.1, metadata.labels: {endpoints.kubernetes.io/managed-by: endpoint-controller}}}
+- {name: bad names, try: {subsets.0.addresses.0.hostname: a.b, subsets.0.addresses.0.nodeName: A}}
+- {name: bad ports, try: {subsets.0.ports: [{port: 0}, {name: A, port: 1, protocol: tcp, appProtocol: "a b"}]}}
+- {name: the same name twice, try: {subsets.0.ports: [{name: a, port: 1}, {name: a, port: 2}]}}
+- {name: create, create: {}}
+- {name: update, update: {subsets.0.addresses.0.nodeName: a}}
+- {name: bad update, update: {subsets.0.ports.0.port: 65536}}

@@ -1,0 +1,35 @@
+# The rules for a Service's other fields.
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {app: a}, ports: [{port: 80}]}}
+- {name: type, try: {spec.type: Other}}
+- {name: name, try: {metadata.name: 1a}}
+- {name: selector, try: {spec.selector: {"a b": "c d"}}}
+- {name: affinity, try: {spec.sessionAffinity: Cookie}}
+- {name: no timeout, try: {spec.sessionAffinity: ClientIP, spec.sessionAffinityConfig.clientIP.timeoutSeconds: 0}}
+- {name: long timeout, try: {spec.sessionAffinity: ClientIP, spec.sessionAffinityConfig.clientIP.timeoutSeconds: 86401}}
+- {name: external IPs, try: {spec.externalIPs: [a, 0.0.0.0, 127.0.0.1, 169.254.0.1, 224.0.0.1, "::1", 192.0.2.1]}}
+- {name: external policy of a cluster IP, try: {spec.externalTrafficPolicy: Local}}
+- {name: unknown external policy of a cluster IP, try: {spec.externalTrafficPolicy: Other}}
+- {name: external policy, try: {spec.type: NodePort, spec.externalTrafficPolicy: Other}}
+- {name: internal policy, try: {spec.internalTrafficPolicy: Other}}
+- {name: traffic distribution, try: {spec.trafficDistribution: Other}}
+- {name: prefer close, try: {spec.trafficDistribution: PreferClose}}
+- {name: prefer the same node, try: {spec.trafficDistribution: PreferSameNode}}
+- {name: topology annotations differ, try: {metadata.annotations: {service.kubernetes.io/topology-mode: Auto, service.kubernetes.io/topology-aware-hints: Disabled}}}
+- {name: source ranges of a cluster IP, try: {spec.loadBalancerSourceRanges: [192.0.2.0/24]}}
+- {name: source ranges, try: {spec.type: LoadBalancer, spec.loadBalancerSourceRanges: [" 192.0.2.0/24 ", 192.0.2.1]}}
+- {name: annotated source ranges of a cluster IP, try: {metadata.annotations: {service.beta.kubernetes.io/load-balancer-source-ranges: 192.0.2.0/24}}}
+- {name: annotated source ranges, try: {spec.type: LoadBalancer, metadata.annotations: {service.beta.kubernetes.io/load-balancer-source-ranges: "192.0.2.0/24, a"}}}
+- {name: empty annotated source ranges, try: {spec.type: LoadBalancer, metadata.annotations: {service.beta.kubernetes.io/load-balancer-source-ranges: " "}}}
+- {name: class of a cluster IP, try: {spec.loadBalancerClass: a}}
+- {name: class, try: {spec.type: LoadBalancer, spec.loadBalancerClass: "a b"}}
+- {name: allocation for a cluster IP, try: {spec.allocateLoadBalancerNodePorts: true}}
+- {name: load balancer IP, try: {spec.loadBalancerIP: a}}
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: ExternalName, externalName: example.com}}
+- {name: no external name, try: {spec.externalName: null}}
+- {name: bad external name, try: {spec.externalName: "https://example.com"}}
+- {name: final dot, try: {spec.externalName: example.com.}}
+- {name: external name with an IP, try: {spec.clusterIP: 10.96.0.20}}
+- {name: headless external name, try: {spec.clusterIP: None}}
+- {name: external name with families, try: {spec.ipFamilies: [IPv4], spec.ipFamilyPolicy: SingleStack}}
+- {name: external name with an internal policy, try: {spec.internalTrafficPolicy: Local}, show: [spec]}
+- {name: external name with a node port, try: {spec.ports: [{port: 80, nodePort: 30001}]}}

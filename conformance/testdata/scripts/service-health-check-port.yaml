@@ -1,0 +1,17 @@
+# A load balancer that keeps traffic local has a node port for health checks.
+- object: {apiVersion: v1, kind: Service, metadata: {name: b}, spec: {type: LoadBalancer, externalTrafficPolicy: Local, healthCheckNodePort: 30020, ports: [{port: 80}]}}
+- {name: ask, create: {metadata.name: a}}
+- {name: taken, create: {}}
+- {name: taken as a node port, create: {spec.healthCheckNodePort: null, spec.ports.0.nodePort: 30020}}
+- {name: its own node port, create: {spec.healthCheckNodePort: 30021, spec.ports.0.nodePort: 30021}}
+- {name: out of range, create: {spec.healthCheckNodePort: 80}}
+- {name: not local, create: {spec.externalTrafficPolicy: Cluster}}
+- {name: not a load balancer, create: {spec.type: NodePort}}
+- {name: change, target: a, update: {spec.healthCheckNodePort: 30021}}
+- {name: leave out, update: {spec.healthCheckNodePort: null}, show: [spec.healthCheckNodePort]}
+- {name: stop being local and change, update: {spec.externalTrafficPolicy: Cluster, spec.healthCheckNodePort: 30021}}
+- {name: stop being local, update: {spec.externalTrafficPolicy: Cluster}, show: [spec.healthCheckNodePort]}
+- {name: released, create: {}}
+- {name: become local with a taken one, target: a, update: {spec.externalTrafficPolicy: Local, spec.healthCheckNodePort: 30020}}
+- {name: become local, update: {spec.externalTrafficPolicy: Local}, show: [spec]}
+- {name: delete, target: b, delete: {}}

@@ -1,0 +1,31 @@
+# IP families and their policies, on a cluster that has only IPv4.
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {app: a}, ports: [{port: 80}]}}
+- {name: prefer both, try: {spec.ipFamilyPolicy: PreferDualStack}, show: &families [spec.ipFamilies, spec.ipFamilyPolicy, spec.clusterIPs]}
+- {name: require both, try: {spec.ipFamilyPolicy: RequireDualStack}}
+- {name: unknown policy, try: {spec.ipFamilyPolicy: Other}}
+- {name: IPv6, try: {spec.ipFamilies: [IPv6]}}
+- {name: unknown family, try: {spec.ipFamilies: [IPv5]}}
+- {name: twice, try: {spec.ipFamilies: [IPv4, IPv4]}}
+- {name: both without a policy, try: {spec.ipFamilies: [IPv4, IPv6]}}
+- {name: both preferred, try: {spec.ipFamilies: [IPv4, IPv6], spec.ipFamilyPolicy: PreferDualStack}}
+- {name: both required, try: {spec.ipFamilies: [IPv6, IPv4], spec.ipFamilyPolicy: RequireDualStack}}
+- {name: an IPv6 address, try: {spec.clusterIP: "2001:db8::1"}}
+- {name: an address of another family, try: {spec.clusterIP: 10.96.0.40, spec.ipFamilies: [IPv6]}}
+- {name: two addresses, try: {spec.clusterIP: 10.96.0.40, spec.clusterIPs: [10.96.0.40, "2001:db8::1"]}}
+- {name: two addresses preferred, try: {spec.clusterIP: 10.96.0.40, spec.clusterIPs: [10.96.0.40, "2001:db8::1"], spec.ipFamilyPolicy: PreferDualStack}}
+- {name: headless IPv6, try: {spec.clusterIP: None, spec.ipFamilies: [IPv6]}}
+- {name: headless requiring both, try: {spec.clusterIP: None, spec.ipFamilyPolicy: RequireDualStack}}
+- {name: IPv6 without a selector, try: {spec: {clusterIP: None, ipFamilies: [IPv6]}}, show: *families}
+- {name: single without a selector, try: {spec: {clusterIP: None, ipFamilyPolicy: SingleStack}}, show: *families}
+- {name: preferred without a selector, try: {spec: {clusterIP: None, ipFamilyPolicy: PreferDualStack}}, show: *families}
+- {name: create, create: {}}
+- {name: come to prefer both, update: {spec.ipFamilyPolicy: PreferDualStack}, show: *families}
+- {name: leave the policy out, update: {spec.ipFamilyPolicy: null, spec.ipFamilies: null}, show: *families}
+- {name: add a family while preferring both, update: {spec.ipFamilies: [IPv4, IPv6]}}
+- {name: come to require both, update: {spec.ipFamilyPolicy: RequireDualStack}}
+- {name: change the family, update: {spec.ipFamilies: [IPv6]}}
+- {name: create without a selector, create: {metadata.name: b, spec: {clusterIP: None}}}
+- {name: drop a family but not the policy, update: {spec.ipFamilies: [IPv4]}, show: *families}
+- {name: add a selector, update: {spec.selector: {app: a}}}
+- {name: go single, update: {spec.ipFamilyPolicy: SingleStack}, show: *families}
+- {name: change a headless family, update: {spec.ipFamilies: [IPv6]}, show: *families}

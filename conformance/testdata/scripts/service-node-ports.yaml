@@ -1,0 +1,25 @@
+# Asking for node ports.
+- object: {apiVersion: v1, kind: Service, metadata: {name: b}, spec: {type: NodePort, ports: [{name: a, port: 80, nodePort: 30010}]}}
+- {name: ask, create: {metadata.name: a}}
+- {name: taken, create: {}}
+- {name: taken in a dry run, try: {}}
+- {name: taken by another protocol, create: {spec.ports.0.protocol: UDP}}
+- {name: too low, create: {spec.ports.0.nodePort: 80}}
+- {name: too low in a dry run, try: {spec.ports.0.nodePort: 80}}
+- {name: too high, create: {spec.ports.0.nodePort: 32768}}
+- {name: negative, create: {spec.ports.0.nodePort: -1}}
+- {name: twice, create: {spec.ports: [{name: a, port: 80, nodePort: 30011}, {name: b, port: 81, nodePort: 30011}]}}
+- {name: twice for one port, create: {spec.ports: [{name: a, port: 80, nodePort: 30011}, {name: b, port: 80, nodePort: 30011}]}}
+- {name: twice by two protocols and ports, create: {spec.ports: [{name: a, port: 80, nodePort: 30011}, {name: b, port: 81, nodePort: 30011, protocol: UDP}]}}
+- {name: twice by two protocols, create: {spec.ports: [{name: a, port: 80, nodePort: 30011}, {name: b, port: 80, nodePort: 30011, protocol: UDP}]}}
+- {name: update to a taken one, update: {spec.ports.0.nodePort: 30010}}
+- {name: update out of range, update: {spec.ports.0.nodePort: 80}}
+- {name: update to the same twice, update: {spec.ports.1.protocol: TCP, spec.ports.1.port: 81}}
+- {name: update to two protocols and ports, update: {spec.ports.0.nodePort: 30012, spec.ports.1.nodePort: 30012, spec.ports.1.port: 81}}
+- {name: delete, delete: {}}
+- {name: move the first, target: a, update: {spec.ports.0.nodePort: 30011}}
+- {name: released by the move, create: {}}
+- {name: become a cluster IP, update: {spec.type: ClusterIP}, show: [spec.ports]}
+- {name: released by the change of type, create: {metadata.name: c, spec.type: LoadBalancer, spec.allocateLoadBalancerNodePorts: false}, show: [spec.ports]}
+- {name: delete the last, delete: {}}
+- {name: delete the first, target: a, delete: {}}

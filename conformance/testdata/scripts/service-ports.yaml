@@ -1,0 +1,21 @@
+# The rules for a Service's ports.
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {app: a}, ports: [{port: 80}]}}
+- {name: none, try: {spec.ports: null}}
+- {name: zero, try: {spec.ports.0.port: 0}}
+- {name: too high, try: {spec.ports.0.port: 65536}}
+- {name: unnamed among several, try: {spec.ports.1: {port: 81}}}
+- {name: bad name, try: {spec.ports.0.name: A_b}}
+- {name: long name, try: {spec.ports.0.name: longer-than-fifteen-characters}}
+- {name: same name, try: {spec.ports: [{name: a, port: 1}, {name: a, port: 2}]}}
+- {name: same port, try: {spec.ports: [{name: a, port: 1}, {name: b, port: 1, targetPort: 2}]}}
+- {name: same port by two protocols, try: {spec.ports: [{name: a, port: 1}, {name: b, port: 1, protocol: UDP}]}}
+- {name: protocol, try: {spec.ports.0.protocol: tcp}}
+- {name: SCTP, try: {spec.ports.0.protocol: SCTP}}
+- {name: negative target, try: {spec.ports.0.targetPort: -1}}
+- {name: a number in quotes, try: {spec.ports.0.targetPort: "80"}}
+- {name: bad target name, try: {spec.ports.0.targetPort: -Far--too-long-for-a-port}}
+- {name: application protocol, try: {spec.ports.0.appProtocol: kubernetes.io/h2c}}
+- {name: bad application protocol, try: {spec.ports.0.appProtocol: "a b"}}
+- {name: node port of a cluster IP, try: {spec.ports.0.nodePort: 30001}}
+- {name: headless with another target, try: {spec.clusterIP: None, spec.ports.0.targetPort: 81}}
+- {name: the kubelet's port on a load balancer, try: {spec.type: LoadBalancer, spec.ports.0.port: 10250}}

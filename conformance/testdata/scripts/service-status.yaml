@@ -1,0 +1,11 @@
+# The status of a Service.
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: LoadBalancer, selector: {app: a}, ports: [{port: 80}]}}
+- {name: create, create: {}}
+- {name: addresses, subresource: status, update: {status.loadBalancer.ingress: [{ip: 192.0.2.1}, {hostname: example.com}, {ip: 192.0.2.2, ipMode: Proxy}]}, show: [status]}
+- {name: bad IP, subresource: status, update: {status.loadBalancer.ingress: [{ip: a}]}}
+- {name: bad host names, subresource: status, update: {status.loadBalancer.ingress: [{hostname: A_b}, {hostname: 192.0.2.1}]}}
+- {name: bad modes, subresource: status, update: {status.loadBalancer.ingress: [{hostname: example.com, ipMode: VIP}, {ip: 192.0.2.1, ipMode: Other}]}}
+- {name: conditions, subresource: status, update: {status: {conditions: [{type: "a b", status: Maybe}]}}}
+- {name: the spec is ignored, subresource: status, update: {spec.ports.0.port: 81}, show: [spec.ports]}
+- {name: create a cluster IP, create: {metadata.name: b, spec.type: ClusterIP}}
+- {name: an address for it, subresource: status, update: {status.loadBalancer.ingress: [{ip: 192.0.2.1}]}}

@@ -1,0 +1,28 @@
+# A change of type drops the fields of the old type, unless the same update changes them.
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: LoadBalancer, selector: {app: a}, ports: [{port: 80}]}}
+- {name: create, create: {spec.externalTrafficPolicy: Local, spec.loadBalancerClass: example.com/a, spec.clusterIP: 10.96.0.50}}
+- {name: give it an address, update: {status.loadBalancer.ingress: [{ip: 192.0.2.1}]}, subresource: status}
+- {name: change the class, update: {spec.loadBalancerClass: example.com/b}}
+- {name: drop the class, update: {spec.loadBalancerClass: null}}
+- {name: change the IP, update: {spec.clusterIP: 10.96.0.51}}
+- {name: change both IPs, update: {spec.clusterIP: 10.96.0.51, spec.clusterIPs: [10.96.0.51]}}
+- {name: change the list of IPs, update: {spec.clusterIPs: [10.96.0.51]}}
+- {name: to a node port with changes, update: {spec.type: NodePort, spec.allocateLoadBalancerNodePorts: false, spec.loadBalancerClass: example.com/b}}
+- {name: to a node port, update: {spec.type: NodePort}, show: [spec, status]}
+- {name: to a cluster IP with changes, update: {spec.type: ClusterIP, spec.ports.0.nodePort: 30030, spec.externalTrafficPolicy: Cluster}}
+- {name: to a cluster IP, patch: {spec: {type: ClusterIP}}, show: [spec]}
+- {name: to headless, update: {spec.clusterIP: None}}
+- {name: to an external name with changes, update: {spec.type: ExternalName, spec.externalName: example.com, spec.clusterIP: 10.96.0.51, spec.ipFamilyPolicy: PreferDualStack}}
+- {name: to an external name, update: {spec.type: ExternalName, spec.externalName: example.com}, show: [spec]}
+- {name: the IP is released, create: {metadata.name: b, spec.clusterIP: 10.96.0.50}}
+- {name: back with a taken IP, target: a, update: {spec.type: ClusterIP, spec.clusterIP: 10.96.0.50}}
+- {name: back to a load balancer, update: {spec.type: LoadBalancer, spec.externalName: null, spec.loadBalancerClass: example.com/b}, show: [spec]}
+- {name: stop allocating node ports, update: {spec.allocateLoadBalancerNodePorts: false}, show: [spec.ports]}
+- {name: and leave them out, update: {spec.ports: [{port: 80}]}, show: [spec.ports]}
+- {name: replace with an external name, update: {spec: {type: ExternalName, externalName: example.com}}, show: [spec]}
+- {name: replace with a headless one, update: {spec: {clusterIP: None, selector: {app: a}}}, show: [spec]}
+- {name: leave None out, update: {spec: {selector: {app: a}, ports: [{port: 80}]}}, show: [spec.clusterIP]}
+- {name: headless to an IP, update: {spec.clusterIP: 10.96.0.51}}
+- {name: headless to a node port, update: {spec.type: NodePort}}
+- {name: headless to an external name, update: {spec.type: ExternalName, spec.externalName: example.com, spec.clusterIP: ""}, show: [spec]}
+- {name: delete, target: b, delete: {}}

@@ -1,0 +1,14 @@
+# Services that are accepted with a warning.
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {app: a}, ports: [{port: 80}]}}
+- {name: old topology annotation, try: {metadata.annotations: {service.kubernetes.io/topology-aware-hints: Auto}}}
+- {name: external name of a cluster IP, try: {spec.externalName: example.com}}
+- {name: external name with external IPs, try: {spec: {type: ExternalName, externalName: example.com, externalIPs: [192.0.2.1]}}}
+- {name: headless with external IPs, try: {spec.clusterIP: None, spec.externalIPs: [192.0.2.1]}}
+- {name: headless with a load balancer IP, try: {spec.clusterIP: None, spec.loadBalancerIP: 192.0.2.1}}
+- {name: headless with affinity, try: {spec.clusterIP: None, spec.sessionAffinity: ClientIP}}
+- {name: odd external IPs, try: {spec.externalIPs: [192.0.02.1, "2001:DB8::1", "::ffff:192.0.2.1"]}}
+- {name: odd load balancer IP, try: {spec.type: LoadBalancer, spec.loadBalancerIP: 192.0.02.1}}
+- {name: odd source ranges, try: {spec.type: LoadBalancer, spec.loadBalancerSourceRanges: [192.0.2.1/24, 192.0.02.0/24]}}
+- {name: odd cluster IP, try: {spec.clusterIP: 10.96.0.021}, show: [spec.clusterIP]}
+- {name: create, create: {spec.externalName: example.com}}
+- {name: update, update: {metadata.labels: {a: b}}}

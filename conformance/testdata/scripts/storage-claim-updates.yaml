@@ -1,0 +1,21 @@
+# What may change in a claim that is not bound, and in its status.
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+- {name: create, create: {}}
+- {name: labels, update: {metadata.labels: {a: b}}}
+- {name: modes, update: {spec.accessModes: [ReadWriteMany]}, brief: true}
+- {name: class, update: {spec.storageClassName: b}, brief: true}
+- {name: volume mode, update: {spec.volumeMode: Block}, brief: true}
+- {name: shrink, update: {spec.resources.requests.storage: 1Mi}, brief: true}
+- {name: grow, update: {spec.resources.requests.storage: 2Gi}, brief: true}
+- {name: attributes class, update: {spec.volumeAttributesClassName: a}, brief: true}
+- {name: add the beta class, update: {metadata.annotations: {volume.beta.kubernetes.io/storage-class: a}}}
+- {name: name a volume, update: {spec.volumeName: $NS-a}}
+- {name: name another, update: {spec.volumeName: $NS-b}, brief: true}
+- {name: negative capacity, subresource: status, update: {status.capacity.storage: "-1"}}
+- {name: allocated resources, subresource: status, update: {status.allocatedResources: {storage: "-1", other: "1", example.com/a: "1"}}}
+- {name: resize statuses, subresource: status, update: {status.allocatedResourceStatuses: {storage: Other, other: NodeResizePending}}}
+- {name: no phase, subresource: status, update: {status: {}}, dryRun: true, show: [status]}
+- {name: create with the beta class, create: {metadata.name: b, spec.storageClassName: null, metadata.annotations: {volume.beta.kubernetes.io/storage-class: $NS}}}
+- {name: change the beta class, update: {metadata.annotations: {volume.beta.kubernetes.io/storage-class: b}}}
+- {name: name another class in the spec, update: {spec.storageClassName: b}, brief: true}
+- {name: move it to the spec, update: {spec.storageClassName: $NS, metadata.annotations: null}}

@@ -1,0 +1,23 @@
+# Defaults and rules for a new PersistentVolumeClaim.
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+- {name: defaults, try: {status.phase: Bound}, show: [.]}
+- {name: empty, try: {spec: {storageClassName: ""}}}
+- {name: unknown mode, try: {spec.accessModes: [ReadWrite]}}
+- {name: one pod and more, try: {spec.accessModes: [ReadWriteOncePod, ReadOnlyMany]}}
+- {name: no size, try: {spec.resources.requests.storage: "0"}}
+- {name: negative size, try: {spec.resources.requests.storage: -1Gi}}
+- {name: a fraction of a byte, try: {spec.resources.requests.storage: 100u, spec.resources.limits.storage: 1500m}, show: [spec.resources]}
+- {name: class, try: {spec.storageClassName: A}}
+- {name: beta class, try: {metadata.annotations: {volume.beta.kubernetes.io/storage-class: a}}}
+- {name: volume mode, try: {spec.volumeMode: Other}}
+- {name: selector, try: {spec.selector.matchExpressions: [{key: a, operator: In}]}}
+- {name: attributes class, try: {spec.volumeAttributesClassName: A}}
+- {name: a clone, try: {spec.dataSource: {kind: PersistentVolumeClaim, name: b}}, show: &sources [spec.dataSource, spec.dataSourceRef]}
+- {name: a snapshot, try: {spec.dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: b}}, show: *sources}
+- {name: another source is dropped, try: {spec.dataSource: {apiGroup: example.com, kind: A, name: b}}, show: *sources}
+- {name: a reference, try: {spec.dataSourceRef: {apiGroup: example.com, kind: A, name: b}}, show: *sources}
+- {name: a reference to another namespace, try: {spec.dataSourceRef: {apiGroup: example.com, kind: A, name: b, namespace: c}}, show: *sources}
+- {name: an empty reference, try: {spec.dataSourceRef: {}}}
+- {name: a core kind, try: {spec.dataSourceRef: {kind: Secret, name: b}}}
+- {name: a bad group, try: {spec.dataSourceRef: {apiGroup: A, kind: A, name: b}}}
+- {name: sources differ, try: {spec.dataSource: {kind: PersistentVolumeClaim, name: b}, spec.dataSourceRef: {kind: PersistentVolumeClaim, name: c}}}

@@ -1,0 +1,16 @@
+# Defaults and rules for a StorageClass.
+- object: {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS}, provisioner: example.com/A}
+- {name: defaults, try: {}, show: [.]}
+- {name: no provisioner, try: {provisioner: null}}
+- {name: bad provisioner, try: {provisioner: "A b"}}
+- {name: empty parameter, try: {parameters: {"": a}}}
+- {name: policy, try: {reclaimPolicy: Recycle}}
+- {name: empty policy, try: {reclaimPolicy: ""}}
+- {name: binding mode, try: {volumeBindingMode: Other}}
+- {name: empty topology, try: {allowedTopologies: [{}]}}
+- {name: bad topology, try: {allowedTopologies: [{matchLabelExpressions: [{key: "a b"}, {key: a, values: [b, b]}, {key: a, values: [c]}]}]}}
+- {name: a topology twice, try: {allowedTopologies: [{matchLabelExpressions: [{key: a, values: [b, c]}]}, {matchLabelExpressions: [{key: a, values: [c, b]}]}]}}
+- {name: beta label, try: {allowedTopologies: [{matchLabelExpressions: [{key: failure-domain.beta.kubernetes.io/zone, values: [a]}]}]}}
+- {name: create, create: {}}
+- {name: change what may change, update: {allowVolumeExpansion: true, mountOptions: [ro], allowedTopologies: [{matchLabelExpressions: [{key: a, values: [b]}]}]}}
+- {name: change the rest, update: {provisioner: b, parameters: {a: b}, reclaimPolicy: Retain, volumeBindingMode: WaitForFirstConsumer}}

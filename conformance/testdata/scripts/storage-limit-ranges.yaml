@@ -1,0 +1,19 @@
+# Defaults and rules for a LimitRange.
+- object: {apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: Container}]}}
+- {name: defaults, try: {spec.limits.0: {type: Container, max: {cpu: "2"}, min: {cpu: 100u, memory: 1Mi}, default: {ephemeral-storage: 1Gi}}}, show: [spec]}
+- {name: pods get none, try: {spec.limits.0: {type: Pod, max: {cpu: "2"}}}, show: [spec]}
+- {name: no limits, try: {spec.limits: null}}
+- {name: no type, try: {spec.limits.0.type: ""}}
+- {name: unknown type, try: {spec.limits.0.type: Other}}
+- {name: a type of one's own, try: {spec.limits.0: {type: example.com/a, max: {storage: "1", other: "1"}}}}
+- {name: a type twice, try: {spec.limits.1.type: Container}}
+- {name: resource names, try: {spec.limits.0.min: {other: "1", storage: "1", example.com/a: "1", requests.example.com/a: "1", hugepages-2Mi: 2Mi}}}
+- {name: defaults for pods, try: {spec.limits.0: {type: Pod, default: {cpu: "1"}, defaultRequest: {cpu: "1"}}}}
+- {name: claims without storage, try: {spec.limits.0.type: PersistentVolumeClaim}}
+- {name: min over max, try: {spec.limits.0.min.cpu: "2", spec.limits.0.max.cpu: "1"}}
+- {name: defaults over max, try: {spec.limits.0.default.cpu: "2", spec.limits.0.max.cpu: "1"}}
+- {name: request over limit, try: {spec.limits.0.default.cpu: "1", spec.limits.0.defaultRequest.cpu: "2"}}
+- {name: ratio under one, try: {spec.limits.0.maxLimitRequestRatio.cpu: 500m}}
+- {name: ratio out of reach, try: {spec.limits.0: {type: Pod, min: {cpu: "1"}, max: {cpu: "2"}, maxLimitRequestRatio: {cpu: "3"}}}}
+- {name: overcommitted devices, try: {spec.limits.0.default: {example.com/a: "2"}, spec.limits.0.defaultRequest: {example.com/a: "1"}}}
+- {name: negative, try: {spec.limits.0.min.cpu: "-1"}}

@@ -1,0 +1,35 @@
+# A deleted claim stays while a scheduled pod uses it, and a deleted volume while it is bound.
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+- {name: create a claim, create: {}}
+- {name: create one that is not used, create: {metadata.name: b}}
+- {name: create one for an unscheduled pod, create: {metadata.name: c}}
+- object: &pod {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a}], volumes: [{name: a, persistentVolumeClaim: {claimName: a}}]}}
+- {name: use the first, create: {}}
+- {name: use the third, create: {metadata.name: c, spec.nodeName: null, spec.volumes.0.persistentVolumeClaim.claimName: c}}
+- {name: finish the first pod, target: a, subresource: status, update: {status.phase: Succeeded}}
+- object: &claim {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}}
+- {name: delete the first, delete: {}}
+- {name: delete the second, target: b, delete: {}}
+- {name: delete the third, target: c, delete: {}}
+- {name: the first stays, settle: true, target: a, get: true, show: [metadata.finalizers]}
+- {name: the second is gone, target: b, get: true}
+- {name: so is the third, target: c, get: true}
+- {name: label the pod, object: *pod, patch: {metadata: {labels: {a: b}}}}
+- {name: the first still stays, object: *claim, settle: true, get: true}
+- {name: delete the pod, object: *pod, delete: {gracePeriodSeconds: 0}}
+- {name: the first is gone, object: *claim, settle: true, get: true}
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+- {name: create another, create: {metadata.finalizers: [example.com/a]}, show: [metadata.finalizers]}
+- {name: strip it, patch: {metadata: {finalizers: null}}}
+- {name: it is protected again, settle: true, get: true, show: [metadata.finalizers]}
+- object: {apiVersion: v1, kind: PersistentVolume, metadata: {name: $NS}, spec: {storageClassName: $NS-volumes, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /a}}}
+- {name: create a volume, create: {}}
+- {name: create one to bind, create: {metadata.name: $NS-bound, spec.claimRef: {namespace: $NS, name: bound}}}
+- object: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+- {name: bind it, settle: true, create: {metadata.name: bound, spec.volumeName: $NS-bound, spec.storageClassName: $NS-volumes}}
+- object: {apiVersion: v1, kind: PersistentVolume, metadata: {name: $NS}, spec: {storageClassName: $NS-volumes, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /a}}}
+- {name: say that it is bound, settle: true, target: $NS-bound, subresource: status, patch: {status: {phase: Bound}}}
+- {name: delete the bound volume, delete: {}}
+- {name: delete the free volume, target: $NS, delete: {}}
+- {name: the free volume is gone, settle: true, get: true}
+- {name: the bound volume stays, target: $NS-bound, get: true, show: [metadata.finalizers]}

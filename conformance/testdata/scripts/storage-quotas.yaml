@@ -1,0 +1,22 @@
+# Defaults and rules for a ResourceQuota.
+- object: {apiVersion: v1, kind: ResourceQuota, metadata: {name: a}, spec: {hard: {pods: "1"}}}
+- {name: defaults, try: {spec.hard.cpu: 100u, status.used.pods: "1"}, show: [spec, status]}
+- {name: good names, try: {spec.hard: {count/deployments.apps: "1", requests.hugepages-2Mi: 2Mi, services.nodeports: "0", limits.ephemeral-storage: 1Gi, a.storageclass.storage.k8s.io/requests.storage: 1Gi, requests.example.com/a: "1"}}}
+- {name: bad names, try: {spec.hard: {other: "1", storage: "1", "a b": "1"}}}
+- {name: bad amounts, try: {spec.hard: {cpu: "-1", pods: 500m, count/jobs.batch: 500m}}}
+- {name: requests over limits, try: {spec.hard: {requests.cpu: "2", limits.cpu: "1", memory: 2Gi, limits.memory: 1Gi}}}
+- {name: unknown scope, try: {spec.scopes: [Other]}}
+- {name: scopes conflict, try: {spec.scopes: [BestEffort, NotBestEffort, Terminating, NotTerminating]}}
+- {name: a resource out of scope, try: {spec.scopes: [BestEffort], spec.hard.cpu: "1"}}
+- {name: another out of scope, try: {spec.scopes: [Terminating], spec.hard.secrets: "1"}}
+- {name: storage out of scope, try: {spec.scopes: [Terminating], spec.hard: {requests.ephemeral-storage: "1"}}}
+- {name: resources in scope, try: {spec.scopes: [NotTerminating], spec.hard: {limits.cpu: "1", count/pods: "1"}}}
+- {name: claims in scope, try: {spec.scopes: [VolumeAttributesClass], spec.hard: {requests.storage: "1", persistentvolumeclaims: "1"}}}
+- {name: selector, try: {spec.scopeSelector.matchExpressions: [{scopeName: PriorityClass, operator: In, values: [a]}]}}
+- {name: bad selector, try: {spec.scopeSelector.matchExpressions: [{scopeName: PriorityClass, operator: In}, {scopeName: BestEffort, operator: DoesNotExist, values: [a]}, {scopeName: Other, operator: Other}]}}
+- {name: selector out of scope, try: {spec.hard.secrets: "1", spec.scopeSelector.matchExpressions: [{scopeName: PriorityClass, operator: Exists}]}}
+- {name: selector conflicts, try: {spec.scopeSelector.matchExpressions: [{scopeName: BestEffort, operator: Exists}, {scopeName: NotBestEffort, operator: Exists}]}}
+- {name: create, create: {}}
+- {name: change the amount, update: {spec.hard.pods: "2"}}
+- {name: change the scopes, update: {spec.scopes: [BestEffort]}}
+- {name: bad status, subresource: status, update: {status: {hard: {other: "1"}, used: {pods: "-1"}}}}

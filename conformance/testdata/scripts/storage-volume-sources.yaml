@@ -1,0 +1,34 @@
+# Defaults and rules for the sources of a PersistentVolume.
+- object: {apiVersion: v1, kind: PersistentVolume, metadata: {name: $NS}, spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}}}
+- {name: two, try: {spec.hostPath.path: /a, spec.nfs: {server: a, path: /a}, spec.csi: {driver: a, volumeHandle: a}}}
+- {name: empty host path, try: {spec.hostPath: {}}}
+- {name: bad host path, try: {spec.hostPath: {path: /a/../b, type: Other}}}
+- {name: empty NFS, try: {spec.nfs: {}}}
+- {name: relative NFS, try: {spec.nfs: {server: a, path: a}}}
+- {name: empty local, try: {spec.local: {}}}
+- {name: bad local, try: {spec.local.path: /a/.., spec.nodeAffinity.required.nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}
+- {name: empty CSI, try: {spec.csi: {}}}
+- {name: bad CSI, try: {spec.csi: {driver: a_b, volumeHandle: a, nodePublishSecretRef: {}, controllerExpandSecretRef: {name: A, namespace: a.b}, nodeStageSecretRef: {}}}}
+- {name: long driver, try: {spec.csi: {driver: A123456789.123456789.123456789.123456789.123456789.123456789.1234, volumeHandle: a}}}
+- {name: iSCSI, try: {spec.iscsi: {targetPortal: a, iqn: "iqn.2001-04.com.example:a", lun: 0}}, show: [spec.iscsi]}
+- {name: RBD, try: {spec.rbd: {monitors: [a], image: a}}, show: [spec.rbd]}
+- {name: Azure disk, try: {spec.azureDisk: {diskName: a, diskURI: "https://example.com/a"}}, show: [spec.azureDisk]}
+- {name: ScaleIO, try: {spec.scaleIO: {gateway: a, system: a, volumeName: a, secretRef: {name: a}}}, show: [spec.scaleIO]}
+- {name: CephFS, try: {spec.cephfs.monitors: [a]}}
+- {name: GlusterFS, try: {spec.glusterfs: {endpoints: a, path: a}}}
+- {name: Photon, try: {spec.photonPersistentDisk.pdID: a}}
+- {name: StorageOS, try: {spec.storageos.volumeName: a}}
+- {name: Flocker, try: {spec.flocker.datasetName: a}}
+- {name: Quobyte, try: {spec.quobyte: {registry: "a:1", volume: a}}}
+- {name: empty iSCSI, try: {spec.iscsi: {}}}
+- {name: empty Azure file, try: {spec.azureFile: {}}}
+- {name: mount options for NFS, try: {spec.nfs: {server: a, path: /a}, metadata.annotations: &options {volume.beta.kubernetes.io/mount-options: a}}}
+- {name: mount options for CSI, try: {spec.csi: {driver: a, volumeHandle: a}, metadata.annotations: *options}}
+- {name: mount options for a local disk, try: {spec.local: {}, metadata.annotations: *options}}
+- {name: mount options for Fibre Channel, try: {spec.fc.wwids: [a], metadata.annotations: *options}}
+- {name: mount options for a flexible volume, try: {spec.flexVolume.driver: a, metadata.annotations: *options}}
+- {name: EBS, try: {spec.awsElasticBlockStore.volumeID: a}}
+- {name: create CSI, create: {spec.csi: {driver: Example.com, volumeHandle: a}, spec.volumeAttributesClassName: a}}
+- {name: add a secret for expansion, update: {spec.csi.controllerExpandSecretRef: {name: a, namespace: a}}}
+- {name: change it, update: {spec.csi.controllerExpandSecretRef.name: b}, brief: true}
+- {name: drop the attributes class, update: {spec.volumeAttributesClassName: null}}

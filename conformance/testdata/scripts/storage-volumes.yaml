@@ -1,0 +1,30 @@
+# Defaults and rules for a PersistentVolume.
+- object: {apiVersion: v1, kind: PersistentVolume, metadata: {name: $NS}, spec: {storageClassName: $NS-volumes, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /a}}}
+- {name: defaults, try: {status.phase: Bound}, show: [.]}
+- {name: empty, try: {spec: {}}}
+- {name: unknown mode, try: {spec.accessModes: [ReadWrite]}}
+- {name: one pod and more, try: {spec.accessModes: [ReadWriteOncePod, ReadOnlyMany]}}
+- {name: no size, try: {spec.capacity.storage: "0"}}
+- {name: negative size, try: {spec.capacity.storage: "-1"}}
+- {name: other capacity, try: {spec.capacity.cpu: "1"}}
+- {name: a fraction of a byte, try: {spec.capacity.storage: 1500m}}
+- {name: policy, try: {spec.persistentVolumeReclaimPolicy: Other}}
+- {name: recycle, try: {spec.persistentVolumeReclaimPolicy: Recycle}}
+- {name: recycle the root, try: {spec.persistentVolumeReclaimPolicy: Recycle, spec.hostPath.path: /}}
+- {name: class, try: {spec.storageClassName: A}}
+- {name: beta annotations, try: {metadata.annotations: {volume.beta.kubernetes.io/storage-class: a, volume.beta.kubernetes.io/mount-options: a}}}
+- {name: beta class, try: {metadata.annotations: {volume.beta.kubernetes.io/storage-class: a}}}
+- {name: volume mode, try: {spec.volumeMode: Other}}
+- {name: attributes class, try: {spec.volumeAttributesClassName: A}}
+- {name: empty attributes class, try: {spec.volumeAttributesClassName: ""}}
+- {name: empty affinity, try: {spec.nodeAffinity: {}}}
+- {name: no terms, try: {spec.nodeAffinity.required: {}}}
+- {name: bad term, try: {spec.nodeAffinity.required.nodeSelectorTerms: [{matchExpressions: [{key: a, operator: In}]}]}}
+- {name: create, create: {}}
+- {name: change what may change, update: {spec.capacity.storage: 2Gi, spec.accessModes: [ReadWriteMany], spec.storageClassName: $NS-other}}
+- {name: change the source, update: {spec.hostPath.path: /b}, brief: true}
+- {name: change the volume mode, update: {spec.volumeMode: Block}}
+- {name: add an affinity, update: {spec.nodeAffinity.required.nodeSelectorTerms: [{matchExpressions: [{key: beta.kubernetes.io/os, operator: Exists}]}]}}
+- {name: leave the beta label, update: {spec.nodeAffinity.required.nodeSelectorTerms.0.matchExpressions.0.key: kubernetes.io/os}}
+- {name: change the affinity, update: {spec.nodeAffinity.required.nodeSelectorTerms.0.matchExpressions.0.key: a}}
+- {name: change the phase, subresource: status, update: {status: {phase: Failed}}, dryRun: true, show: [status]}
