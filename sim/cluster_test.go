@@ -53,7 +53,7 @@ func TestDefaultStorageClassYields(t *testing.T) {
 	builtIn := sim.Get[*storagev1.StorageClass](c, "standard")
 	require.Equal(t, storagev1.VolumeBindingWaitForFirstConsumer, *builtIn.VolumeBindingMode)
 	require.NotEmpty(t, builtIn.Annotations)
-	require.NoError(t, c.Add(&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "mine", Annotations: builtIn.Annotations}}))
+	require.NoError(t, c.Add(&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "mine", Annotations: builtIn.Annotations}, Provisioner: "example.com/mine"}))
 	require.Empty(t, sim.Get[*storagev1.StorageClass](c, "standard").Annotations)
 }
 

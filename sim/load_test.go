@@ -52,7 +52,7 @@ func TestAPodCanBeLoadedAgain(t *testing.T) {
 
 func TestAFailedLoadLeavesNothing(t *testing.T) {
 	c := stepped(t, sim.WithNodes(1))
-	err := c.Load(strings.NewReader(webManifest + "---\n{apiVersion: v1, kind: Service, metadata: {name: web}, odd: 1}\n---\n{apiVersion: v1, kind: Pod, metadata: {name: p}}"))
+	err := c.Load(strings.NewReader(webManifest + "---\n{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}, odd: 1}\n---\n{apiVersion: v1, kind: Pod, metadata: {name: p}}"))
 	require.EqualError(t, err, `manifest:18: Pod default/p: Pod "p" is invalid: spec.containers: Required value`)
 	require.NoError(t, c.Settle())
 	require.Empty(t, sim.List[*appsv1.Deployment](c))

@@ -2,6 +2,8 @@
 - object: {apiVersion: v1, kind: ServiceAccount, metadata: {name: quiet}, automountServiceAccountToken: false, imagePullSecrets: [{name: pull}]}
 - {name: create an account, create: {}}
 - {name: create a strict one, create: {metadata: {name: strict, annotations: {kubernetes.io/enforce-mountable-secrets: "true"}}, secrets: [{name: good}]}}
+- {name: update it, update: {metadata.annotations: {kubernetes.io/enforce-mountable-secrets: "1"}}}
+- {name: annotate the first, target: quiet, update: {metadata.annotations: {kubernetes.io/enforce-mountable-secrets: "false"}}}
 - object: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a}]}}
 - {name: the pod overrules the account, settle: true, try: {spec.serviceAccountName: quiet, spec.automountServiceAccountToken: true}, show: [spec.containers.0.volumeMounts]}
 - {name: its own pull secrets, try: {spec.serviceAccountName: quiet, spec.imagePullSecrets: [{name: own}]}, show: [spec.imagePullSecrets]}
