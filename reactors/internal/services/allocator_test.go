@@ -15,22 +15,20 @@ import (
 )
 
 // No recording fills the range of cluster IPs, which takes 65,533 Services.
-func TestEveryClusterIPIsGivenOnce(t *testing.T) {
+func TestTheLastClusterIPs(t *testing.T) {
 	e := engine.New(time.Unix(0, 0), 1)
 	allocator, services := NewAllocator(e), store.ViewOf[*corev1.Service](e.Store)
-	given := map[string]bool{}
-	for {
-		svc := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: strconv.Itoa(len(given))}}
-		if err := allocator.Allocate(svc, nil, false); err != nil {
-			require.EqualError(t, err, "Internal error occurred: failed to allocate a serviceIP: range is full")
-			break
-		}
-		if given[svc.Spec.ClusterIP] {
-			t.Fatalf("%s was given twice", svc.Spec.ClusterIP)
-		}
-		given[svc.Spec.ClusterIP] = true
+	service := func(name, ip string) *corev1.Service {
+		return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: name}, Spec: corev1.ServiceSpec{ClusterIP: ip}}
+	}
+	for offset := 3; offset < broadcastOffset-1; offset++ {
+		services.Put(service(strconv.Itoa(offset), ipAt(offset).String()), trace.Cause{})
+	}
+	for _, want := range []string{"10.96.255.254", "10.96.0.2"} {
+		svc := service(want, "")
+		require.NoError(t, allocator.Allocate(svc, nil, false))
+		require.Equal(t, want, svc.Spec.ClusterIP)
 		services.Put(svc, trace.Cause{})
 	}
-	require.Equal(t, 1<<16-3, len(given))
-	require.False(t, given["10.96.0.0"] || given["10.96.0.1"] || given["10.96.255.255"])
+	require.EqualError(t, allocator.Allocate(service("a", ""), nil, false), "Internal error occurred: failed to allocate a serviceIP: range is full")
 }

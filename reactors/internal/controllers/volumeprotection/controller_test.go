@@ -41,7 +41,7 @@ spec: ` + spec
 		require.NoError(t, c.Load(strings.NewReader(manifest)))
 		claims := c.Client().CoreV1().PersistentVolumeClaims("default")
 		own := &corev1.PersistentVolumeClaim{Spec: sim.Get[*corev1.PersistentVolumeClaim](c, "p-other").Spec}
-		own.Name, own.OwnerReferences = "p-own", []metav1.OwnerReference{*metav1.NewControllerRef(c.Pods()[0], corev1.SchemeGroupVersion.WithKind("Pod"))}
+		own.Name, own.OwnerReferences = "p-own", []metav1.OwnerReference{*metav1.NewControllerRef(&c.Pods()[0], corev1.SchemeGroupVersion.WithKind("Pod"))}
 		_, err := claims.Create(t.Context(), own, metav1.CreateOptions{})
 		require.NoError(t, err)
 
