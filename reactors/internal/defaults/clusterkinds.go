@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -38,21 +37,12 @@ var nodeRules = &rules[*corev1.Node]{
 		if node.Status.Allocatable == nil {
 			node.Status.Allocatable = node.Status.Capacity.DeepCopy()
 		}
-		roundNodeResources(node.Status.Capacity)
-		roundNodeResources(node.Status.Allocatable)
+		roundToMillis(node.Status.Capacity, node.Status.Allocatable)
 		podCIDRs(&node.Spec)
 		node.Spec.ConfigSource = nil // the feature is gone
 	},
 	create: func(node *corev1.Node, _ metav1.Time) { node.Status.Config = nil },
 	status: func(node, _ *corev1.Node, _ metav1.Time) { node.Status.Config = nil },
-}
-
-func roundNodeResources(list corev1.ResourceList) {
-	for name, quantity := range list {
-		if exact := quantity.RoundUp(resource.Milli); !exact {
-			list[name] = quantity
-		}
-	}
 }
 
 // podCIDRs makes the two fields agree. The older, single one wins.

@@ -85,9 +85,10 @@ func resourceMetric(metric *autoscalingv2.MetricSpec, path *field.Path) field.Er
 func containerMetric(metric *autoscalingv2.MetricSpec, path *field.Path) field.ErrorList {
 	source := metric.ContainerResource
 	errs := usageMetric(source.Name, &source.Target, path)
-	if source.Name != "" && !isResourceName(source.Name) {
-		errs = append(errs, field.Invalid(path.Child("name"), source.Name, "must be a standard resource type or fully qualified"),
-			field.Invalid(path.Child("name"), source.Name, "must be a standard resource for containers"))
+	if source.Name != "" {
+		var c podCheck
+		c.resourceName(podPath{path.Child("name")}, source.Name, false)
+		errs = append(errs, c.errs...)
 	}
 	if source.Container == "" {
 		return append(errs, field.Required(path.Child("container"), "must specify a container"))

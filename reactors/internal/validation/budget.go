@@ -16,7 +16,7 @@ var budgetRules = &rules[*policyv1.PodDisruptionBudget]{
 			errs = append(errs, field.Invalid(specPath, internalJSON(spec), "minAvailable and maxUnavailable cannot be both set"))
 		}
 		return slices.Concat(errs, podShare(spec.MinAvailable, specPath.Child("minAvailable")), podShare(spec.MaxUnavailable, specPath.Child("maxUnavailable")),
-			metavalidation.ValidateLabelSelector(spec.Selector, metavalidation.LabelSelectorValidationOptions{}, workloadSelectorPath),
+			workloadSelector(spec.Selector),
 			supportedValue(ptr.Deref(spec.UnhealthyPodEvictionPolicy, policyv1.IfHealthyBudget), specPath.Child("unhealthyPodEvictionPolicy"),
 				policyv1.AlwaysAllow, policyv1.IfHealthyBudget))
 	},

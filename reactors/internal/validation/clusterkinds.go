@@ -9,7 +9,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -43,7 +42,7 @@ var namespaceRules = &rules[*corev1.Namespace]{
 		standard := []string{string(corev1.FinalizerKubernetes), metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}
 		for _, finalizer := range ns.Spec.Finalizers {
 			name, path := string(finalizer), specPath.Child("finalizers")
-			errs = append(errs, wellFormed(name, path, utilvalidation.IsQualifiedName)...)
+			errs = append(errs, qualifiedKey(name, path)...)
 			if !strings.Contains(name, "/") && !slices.Contains(standard, name) {
 				errs = append(errs, field.Invalid(path, name, "name is neither a standard finalizer name nor is it fully qualified"))
 			}

@@ -33,10 +33,17 @@ func supportedValue[T ~string](value T, path *field.Path, supported ...T) field.
 
 // wellFormed turns the problems that check finds with a string into errors.
 func wellFormed(value string, path *field.Path, check func(string) []string) (errs field.ErrorList) {
-	for _, problem := range check(value) {
+	for _, problem := range inCharacters(check(value)) {
 		errs = append(errs, field.Invalid(path, value, problem))
 	}
 	return errs
+}
+
+// qualifiedKey checks a name that has the form of a label's key.
+func qualifiedKey(name string, path *field.Path) field.ErrorList {
+	var c podCheck
+	c.qualifiedName(podPath{path}, name)
+	return c.errs
 }
 
 // requiredPathSegment checks a name that must be usable in a URL.

@@ -7,7 +7,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 )
@@ -83,7 +82,7 @@ func onExitCodes(codes *batchv1.PodFailurePolicyOnExitCodesRequirement, pod *cor
 func onPodConditions(patterns []batchv1.PodFailurePolicyOnPodConditionsPattern, path *field.Path) field.ErrorList {
 	errs := atMostItems(len(patterns), mostJobRules, path)
 	for i, pattern := range patterns {
-		errs = append(errs, wellFormed(string(pattern.Type), path.Index(i).Child("type"), utilvalidation.IsQualifiedName)...)
+		errs = append(errs, qualifiedKey(string(pattern.Type), path.Index(i).Child("type"))...)
 		errs = append(errs, supportedValue(pattern.Status, path.Index(i).Child("status"), corev1.ConditionFalse, corev1.ConditionTrue, corev1.ConditionUnknown)...)
 	}
 	return errs

@@ -45,8 +45,8 @@ var nodeRules = &rules[*corev1.Node]{
 func nodeTaints(taints []corev1.Taint) (errs field.ErrorList) {
 	for i, taint := range taints {
 		path := field.NewPath("metadata", "taints").Index(i) // as the real server has it
-		errs = append(errs, wellFormed(taint.Key, path.Child("key"), utilvalidation.IsQualifiedName)...)
-		if problems := utilvalidation.IsValidLabelValue(taint.Value); len(problems) > 0 {
+		errs = append(errs, qualifiedKey(taint.Key, path.Child("key"))...)
+		if problems := podLabelValueProblems(taint.Value); len(problems) > 0 {
 			errs = append(errs, field.Invalid(path.Child("value"), taint.Value, strings.Join(problems, ";")))
 		}
 		if taint.Effect == "" {
@@ -70,8 +70,7 @@ func nodeResources(status *corev1.NodeStatus) (errs field.ErrorList) {
 			if quantity.Sign() < 0 {
 				errs = append(errs, field.Invalid(path, quantity.String(), apivalidation.IsNegativeErrorMsg))
 			}
-			extended := strings.Contains(string(name), "/") && !strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
-			if (name == corev1.ResourcePods || extended) && quantity.MilliValue()%1000 != 0 {
+			if isFractionalQuantity(quantity) && (name == corev1.ResourcePods || isExtendedPodResource(name)) {
 				errs = append(errs, field.Invalid(path, quantity.String(), "must be an integer"))
 			}
 		}

@@ -2,6 +2,7 @@ package validation
 
 import (
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -42,6 +43,15 @@ var statefulSetRules = &rules[*appsv1.StatefulSet]{
 	},
 	warnings: func(sts, old *appsv1.StatefulSet) []string {
 		warnings := workloadWarnings(workloadTemplatePath, func(sts *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &sts.Spec.Template })(sts, old)
+		for i := range sts.Spec.VolumeClaimTemplates {
+			path := specPath.Child("volumeClaimTemplates").Index(i)
+			if old != nil {
+				path = path.Child("Spec") // as the real server has it
+			}
+			for _, warning := range fractionalClaimWarnings(&sts.Spec.VolumeClaimTemplates[i].Spec) {
+				warnings = append(warnings, strings.Replace(warning, specPath.String(), path.String(), 1))
+			}
+		}
 		if ptr.Deref(sts.Spec.RevisionHistoryLimit, 0) < 0 {
 			warnings = append(warnings, "spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended")
 		}

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
@@ -60,11 +59,17 @@ func (s podSet) requireSelector() field.ErrorList {
 
 // checkSelector allows an empty selector only if it is given no kind to refuse it for.
 func (s podSet) checkSelector(kind string) field.ErrorList {
-	errs := metavalidation.ValidateLabelSelector(s.selector, metavalidation.LabelSelectorValidationOptions{}, workloadSelectorPath)
+	errs := workloadSelector(s.selector)
 	if kind != "" && s.selector != nil && len(s.selector.MatchLabels)+len(s.selector.MatchExpressions) == 0 {
 		errs = append(errs, field.Invalid(workloadSelectorPath, s.selector, "empty selector is invalid for "+kind))
 	}
 	return errs
+}
+
+func workloadSelector(selector *metav1.LabelSelector) field.ErrorList {
+	var c podCheck
+	c.selector(podPath{workloadSelectorPath}, selector)
+	return c.errs
 }
 
 // checkMatch leaves a malformed selector to checkSelector.
@@ -113,7 +118,7 @@ func workloadWarnings[T any, P objectPointer[T]](path *field.Path, templateOf fu
 }
 
 func podNameWarnings(owner string) []string {
-	problems := utilvalidation.IsDNS1123Label(owner)
+	problems := inCharacters(utilvalidation.IsDNS1123Label(owner))
 	if len(problems) == 0 {
 		return nil
 	}
@@ -121,7 +126,7 @@ func podNameWarnings(owner string) []string {
 }
 
 // podAmount checks a number of pods, or a percentage of them.
-func podAmount(value *intstr.IntOrString, path *field.Path) (errs field.ErrorList) {
+func podAmount(value *intstr.IntOrString, path *field.Path) field.ErrorList {
 	if value.Type == intstr.Int {
 		return apivalidation.ValidateNonnegativeField(int64(value.IntVal), path)
 	}
