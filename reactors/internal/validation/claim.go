@@ -65,7 +65,12 @@ func claimSources(spec *corev1.PersistentVolumeClaimSpec, path *field.Path) (err
 	}
 	ref := &corev1.TypedLocalObjectReference{APIGroup: spec.DataSourceRef.APIGroup, Kind: spec.DataSourceRef.Kind, Name: spec.DataSourceRef.Name}
 	errs = append(errs, claimSource(ref, path.Child("dataSourceRef"))...)
-	if source != nil && !equality.Semantic.DeepEqual(source, ref) {
+	if namespace := ptr.Deref(spec.DataSourceRef.Namespace, ""); namespace != "" { // only a template keeps one
+		errs = append(errs, wellFormed(namespace, path.Child("dataSourceRef", "namespace"), validation.IsDNS1123Label)...)
+		if source != nil {
+			errs = append(errs, field.Invalid(path, struct{}{}, "may not be specified when dataSourceRef.namespace is specified"))
+		}
+	} else if source != nil && !equality.Semantic.DeepEqual(source, ref) {
 		errs = append(errs, field.Invalid(path, struct{}{}, "must match dataSourceRef"))
 	}
 	return errs

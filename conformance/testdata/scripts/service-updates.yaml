@@ -1,0 +1,23 @@
+# Updates and patches of a Service, and rare mixtures of its fields.
+- object: {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {type: NodePort, selector: {app: a}, ports: [{name: a, port: 80}]}}
+- {name: create, create: {}}
+- {name: add a port, type: strategic, patch: {spec: {ports: [{name: b, port: 81}]}}, show: [spec.ports, metadata.generation]}
+- {name: remove the address, patch: {spec: {clusterIP: null}}, show: [spec.clusterIP, spec.clusterIPs]}
+- {name: remove both addresses, patch: {spec: {clusterIP: "", clusterIPs: null}}, show: [spec.clusterIP, spec.clusterIPs]}
+- {name: remove the ports, patch: {spec: {ports: null}}}
+- {name: add a port in a dry run, update: {spec.ports.2: {name: c, port: 82}}, dryRun: true, show: [spec.ports.2]}
+- {name: add an affinity, patch: {spec: {sessionAffinity: ClientIP}}, show: [spec.sessionAffinityConfig]}
+- {name: remove it, patch: {spec: {sessionAffinity: None}}, show: [spec.sessionAffinityConfig]}
+- {name: remove the type, patch: {spec: {type: null, externalIPs: [192.0.2.1]}}, show: [spec]}
+- {name: remove the external IPs, patch: {spec: {externalIPs: null}}, show: [spec.externalTrafficPolicy]}
+- {name: an unknown type, patch: {spec: {type: Other}}}
+- {name: become a load balancer with source ranges, patch: {spec: {type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24], loadBalancerIP: 192.0.2.1}}}
+- {name: leave the source ranges behind, patch: {spec: {type: ClusterIP}}}
+- {name: become an external name, patch: {spec: {type: ExternalName, externalName: example.com, loadBalancerSourceRanges: null}}, show: [spec]}
+- {name: come back with only the list, patch: {spec: {type: ClusterIP, externalName: null, clusterIPs: [10.96.0.60]}}}
+- {name: come back headless, patch: {spec: {type: ClusterIP, externalName: null, clusterIP: None, selector: null}}, show: [spec.clusterIPs, spec.ipFamilies, spec.ipFamilyPolicy]}
+- {name: a generated name, create: {metadata: {generateName: a-}, spec.ports.0.nodePort: 80}}
+- {name: a bad name and a bad port, create: {metadata.name: A, spec.ports.0.nodePort: 80}}
+- {name: a load balancer without ports, try: {metadata.name: b, spec.type: LoadBalancer, spec.ports: null}}
+- {name: headless node port without ports, try: {metadata.name: b, spec.clusterIP: None, spec.ports: null}}
+- {name: an external name with a bad node port, try: {metadata.name: b, spec: {type: ExternalName, externalName: example.com, ports: [{port: 80, nodePort: 70000}]}}}

@@ -1,0 +1,12 @@
+# A template for claims has the rules of a claim.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeName: $NS-absent, containers: [{name: a, image: a}], volumes: [{name: a, ephemeral: {volumeClaimTemplate: {spec: &spec {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]}}
+- {name: a pod's defaults, try: {}, show: [spec.volumes.0]}
+- {name: a pod's empty template, try: {spec.volumes.0.ephemeral.volumeClaimTemplate.spec: {}}}
+- {name: a pod's clone, try: {spec.volumes.0.ephemeral.volumeClaimTemplate.spec.dataSource: {kind: PersistentVolumeClaim, name: b}}, show: [spec.volumes.0]}
+- {name: a pod's other source, try: {spec.volumes.0.ephemeral.volumeClaimTemplate.spec.dataSource: {kind: Secret, name: b}}}
+- {name: a pod's source in another namespace, try: {spec.volumes.0.ephemeral.volumeClaimTemplate.spec.dataSourceRef: {kind: PersistentVolumeClaim, name: b, namespace: A}}}
+- {name: and both sources, try: {spec.volumes.0.ephemeral.volumeClaimTemplate.spec.dataSourceRef: {kind: PersistentVolumeClaim, name: b, namespace: a}, spec.volumes.0.ephemeral.volumeClaimTemplate.spec.dataSource: {kind: PersistentVolumeClaim, name: b}}}
+- object: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}, volumeClaimTemplates: [{metadata: {name: a}, spec: *spec}]}}
+- {name: a set's defaults, try: {}, show: [spec.volumeClaimTemplates.0.spec]}
+- {name: a set's empty template, try: {spec.volumeClaimTemplates.0.spec: {}}}
+- {name: a set's bad class, try: {spec.volumeClaimTemplates.0.spec.storageClassName: A}}
