@@ -118,7 +118,7 @@ func (k *Kubelets) finish(entry *store.Entry, w *worker) {
 	}
 	k.dropWorker(entry)
 	if entry.Object.GetDeletionTimestamp() != nil {
-		_ = k.client.Delete(entry.Object, *metav1.NewDeleteOptions(0)) // the deletion of a pod that exists is not refused
+		k.podQueue.Retry(entry, k.client.Delete(entry.Object, *metav1.NewDeleteOptions(0)))
 	}
 }
 

@@ -30,28 +30,30 @@ func bootstrap(e *engine.Engine) error {
 		&corev1.Namespace{ObjectMeta: named(metav1.NamespaceSystem)},
 		&schedulingv1.PriorityClass{ObjectMeta: named("system-cluster-critical"), Value: 2_000_000_000, PreemptionPolicy: ptr.To(corev1.PreemptLowerPriority)},
 		&schedulingv1.PriorityClass{ObjectMeta: named("system-node-critical"), Value: 2_000_001_000, PreemptionPolicy: ptr.To(corev1.PreemptLowerPriority)},
-		&storagev1.StorageClass{
-			ObjectMeta:  metav1.ObjectMeta{Name: storageClassName, Annotations: map[string]string{defaultClassAnnotation: "true"}},
-			Provisioner: "fakecluster", ReclaimPolicy: ptr.To(corev1.PersistentVolumeReclaimDelete),
-			VolumeBindingMode: ptr.To(storagev1.VolumeBindingWaitForFirstConsumer),
-		},
 	} {
 		if err := client.Create(obj); err != nil {
 			return err
 		}
 	}
-	yieldDefaultStorageClass(e, client)
 	return nil
 }
 
-// yieldDefaultStorageClass has the built-in class stop being the default when the user brings one.
-func yieldDefaultStorageClass(e *engine.Engine, client engine.Client) {
+// addStorageClass creates the default class, which stops being so when the user brings one.
+func addStorageClass(e *engine.Engine) error {
+	client := e.Client(actor)
+	if err := client.Create(&storagev1.StorageClass{
+		ObjectMeta:  metav1.ObjectMeta{Name: storageClassName, Annotations: map[string]string{defaultClassAnnotation: "true"}},
+		Provisioner: "fakecluster", ReclaimPolicy: ptr.To(corev1.PersistentVolumeReclaimDelete),
+		VolumeBindingMode: ptr.To(storagev1.VolumeBindingWaitForFirstConsumer),
+	}); err != nil {
+		return err
+	}
 	classes := store.ViewOf[*storagev1.StorageClass](e.Store)
 	queue := loop.NewQueue(e.Loop, actor, 0, func(key store.Key) {
 		if entry := classes.Entry(key); entry != nil && entry.Writer == actor && entry.Object.GetAnnotations() != nil {
 			class := classes.Get(key).DeepCopy()
 			class.Annotations = nil
-			_ = client.Update(class) // a change of metadata alone is not refused
+			_ = client.Update(class) // only a hook can refuse, and the trace shows it
 		}
 	})
 	classes.OnChange(func(_, class *storagev1.StorageClass, _ *store.Entry) {
@@ -59,4 +61,5 @@ func yieldDefaultStorageClass(e *engine.Engine, client engine.Client) {
 			queue.Add(store.Key{Name: storageClassName})
 		}
 	})
+	return nil
 }

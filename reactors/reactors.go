@@ -1,41 +1,76 @@
 // Package reactors is a cluster's control plane: the API server, as reactors on
-// client-go's fake clientset, and the controllers. Tests use it through package sim.
+// client-go's fake clients and over HTTP, and the controllers. Tests use it through
+// package sim, and come here to write admission hooks: see [Mutating] and [Validating].
 //
 // docs/fidelity.md lists where it departs from a real control plane.
 package reactors
 
 import (
+	"net/http"
 	"time"
 
 	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/reactors/internal/apiserver"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/daemonset"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/definition"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/deployment"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/disruption"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/garbagecollector"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/namespace"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/nodelifecycle"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/replicaset"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/serviceaccount"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/volumeprotection"
 	"github.com/fakecluster/fakecluster/reactors/internal/fakedoor"
+	"github.com/fakecluster/fakecluster/reactors/internal/httpdoor"
 )
 
-// Start gives an empty engine its API server, its controllers, which react after
-// about delay, and the objects that every cluster has. It is for package sim.
-func Start(e *engine.Engine, delay time.Duration) error {
-	apiserver.Start(e)
+// A ControlPlane is the control plane of one cluster. It is for package sim.
+type ControlPlane struct {
+	engine      *engine.Engine
+	server      *apiserver.Server
+	keepActions bool
+}
+
+// Start gives an empty engine its API server and the objects that every cluster has and,
+// unless it is API-only, its controllers, which react after about delay. It is for package sim.
+func Start(e *engine.Engine, delay time.Duration, apiOnly, keepActions bool) (*ControlPlane, error) {
+	p := &ControlPlane{engine: e, server: apiserver.Start(e, apiOnly), keepActions: keepActions}
+	definition.Start(e)
+	if apiOnly {
+		return p, bootstrap(e)
+	}
 	for _, start := range []func(*engine.Engine, time.Duration){
 		replicaset.Start, deployment.Start, daemonset.Start, disruption.Start,
-		serviceaccount.Start, garbagecollector.Start, nodelifecycle.Start, volumeprotection.Start,
+		serviceaccount.Start, garbagecollector.Start, nodelifecycle.Start, volumeprotection.Start, namespace.Start,
 	} {
 		start(e, delay)
 	}
-	return bootstrap(e)
+	if err := bootstrap(e); err != nil {
+		return nil, err
+	}
+	return p, addStorageClass(e)
 }
 
-// NewClient returns a clientset whose calls reach e's API server as actor. It is for package sim.
-func NewClient(e *engine.Engine, actor string, keepActions bool) (*fake.Clientset, error) {
-	return fakedoor.New(e, actor, keepActions)
+// NewClient returns a clientset whose calls are made as actor.
+func (p *ControlPlane) NewClient(actor string) (*fake.Clientset, error) {
+	return fakedoor.New(p.engine, actor, p.keepActions)
+}
+
+// Attach has another fake's calls made as actor.
+func (p *ControlPlane) Attach(actor string, client clienttesting.FakeClient) error {
+	return fakedoor.Attach(p.engine, client, actor, p.keepActions)
+}
+
+// Transport returns a transport whose requests are made as actor, in memory.
+func (p *ControlPlane) Transport(actor string) http.RoundTripper {
+	return httpdoor.New(p.engine, actor)
+}
+
+// Handler returns a handler that makes as actor the requests that bear the token, and refuses others.
+func (p *ControlPlane) Handler(actor, token string) http.Handler {
+	return httpdoor.New(p.engine, actor).Guarded(token)
 }

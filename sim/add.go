@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,14 +19,17 @@ import (
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
 
-// Add creates objects through the API, in whatever order they need, in the default
+// fieldManager owns the fields that Add and Load write.
+const fieldManager = "fakecluster"
+
+// Add creates objects, typed or unstructured, through the API, in whatever order they need, in the default
 // namespace unless they name one. It adds all or none, leaves the arguments
 // unchanged, and stays out of the client's Actions.
 //
 // An object that describes a state is stored as a fixture (see [WithObjects]): one
 // with a UID or an [Age], or a pod with a phase.
 func (c *Cluster) Add(objs ...runtime.Object) error {
-	objects, err := kinds.Copies(objs...)
+	objects, err := c.engine.Kinds.Import(objs...)
 	if err != nil {
 		return fmt.Errorf("sim: Add: %w", err)
 	}
@@ -35,12 +40,12 @@ func (c *Cluster) Add(objs ...runtime.Object) error {
 // byDependency puts what admission looks for, and owners, before what needs them.
 func byDependency(a, b kinds.Object) int {
 	rank := func(obj kinds.Object) int {
-		switch kinds.ForObject(obj).Kind {
-		case "Namespace":
+		switch obj.(type) {
+		case *corev1.Namespace, *kinds.CRD:
 			return 0
-		case "Node", "PriorityClass", "ServiceAccount":
+		case *corev1.Node, *schedulingv1.PriorityClass, *corev1.ServiceAccount, *corev1.LimitRange, *storagev1.StorageClass:
 			return 1
-		case "Pod":
+		case *corev1.Pod:
 			return 4
 		}
 		return 2 + min(1, len(obj.GetOwnerReferences()))
@@ -65,8 +70,12 @@ func replaceWith(req *engine.Request, obj kinds.Object) (err error) {
 }
 
 // put stores one object, which the caller gives up. Its error names the object.
-func (c *Cluster) put(obj kinds.Object, defaultNamespace string, replace bool) (err error) {
-	api, resource, namespace := c.engine.API, kinds.ForObject(obj), ""
+func (c *Cluster) put(obj kinds.Object, defaultNamespace string, replace bool) error {
+	resource, err := c.engine.Kinds.Bind(obj)
+	if err != nil {
+		return fmt.Errorf("%s: %w", obj.GetName(), err)
+	}
+	api, namespace := c.engine.API, ""
 	if resource.Namespaced {
 		namespace = cmp.Or(obj.GetNamespace(), defaultNamespace)
 	}
@@ -80,7 +89,7 @@ func (c *Cluster) put(obj kinds.Object, defaultNamespace string, replace bool) (
 		err = api.AddFixture(user, obj)
 	default:
 		api.ResolveOwners(obj)
-		req := &engine.Request{Cause: trace.Cause{Actor: user, Verb: trace.Create}, Resource: resource, Namespace: namespace, Object: obj}
+		req := &engine.Request{Cause: trace.Cause{Actor: user, Verb: trace.Create, Manager: fieldManager}, Resource: resource, Namespace: namespace, Object: obj}
 		if replace {
 			obj.SetResourceVersion(existing.Object.GetResourceVersion())
 			err = replaceWith(req, obj)

@@ -2,13 +2,17 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
 
+	"github.com/fakecluster/fakecluster/internal/bubble"
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/kubeletsim"
@@ -22,13 +26,13 @@ const user = "user"
 // A Cluster is one simulated cluster. It is safe for concurrent use. One that was
 // made inside a synctest bubble works only there, and one made outside only outside.
 type Cluster struct {
-	engine      *engine.Engine
-	kubelets    *kubeletsim.Kubelets
-	seed        uint64
-	start       time.Time
-	client      *fake.Clientset
-	keepActions bool
-	evictions   evictionLog
+	engine    *engine.Engine
+	plane     *reactors.ControlPlane
+	kubelets  *kubeletsim.Kubelets // nil if the cluster is API-only
+	seed      uint64
+	start     time.Time
+	client    *fake.Clientset
+	evictions evictionLog
 
 	mu      sync.Mutex
 	clients map[string]*fake.Clientset
@@ -36,7 +40,7 @@ type Cluster struct {
 }
 
 // New returns a cluster. Inside a synctest bubble it runs on the bubble's clock;
-// outside one it is stepped.
+// outside one it is stepped, unless it is [WithWallClock].
 //
 // It has the four system namespaces with their default service accounts, the two
 // system priority classes, a default StorageClass, and no nodes.
@@ -49,14 +53,17 @@ func New(opts ...Option) (*Cluster, error) {
 }
 
 func newCluster(config *config) (*Cluster, error) {
-	c := &Cluster{engine: engine.New(config.start, config.seed), seed: config.seed, keepActions: config.keepActions}
+	if config.speed > 0 && bubble.Inside() {
+		return nil, errors.New("sim.WithWallClock: a bubble has a clock of its own: leave the option out, or call sim.New outside sim.Test and synctest")
+	}
+	c := &Cluster{engine: engine.New(config.start, config.seed, config.speed), seed: config.seed}
 	c.start = c.engine.Now()
 	err := c.engine.Do(func() error { return c.assemble(config) })
 	if err == nil {
 		err = c.addFixtures(config.objects)
 	}
 	if err == nil {
-		c.client, err = reactors.NewClient(c.engine, user, c.keepActions)
+		c.client, err = c.plane.NewClient(user)
 	}
 	if err != nil {
 		c.Close()
@@ -66,25 +73,39 @@ func newCluster(config *config) (*Cluster, error) {
 	return c, nil
 }
 
-func (c *Cluster) assemble(config *config) error {
+func (c *Cluster) assemble(config *config) (err error) {
 	e, delays := c.engine, config.delays
-	if err := reactors.Start(e, delays.Controller); err != nil {
+	e.Kinds.Compiler = config.compiler
+	for _, s := range config.schemes {
+		if err := e.Kinds.Register(s.scheme, s.clusterScoped); err != nil {
+			return fmt.Errorf("sim.WithScheme: %w", err)
+		}
+	}
+	if c.plane, err = reactors.Start(e, delays.Controller, config.apiOnly, config.keepActions); err != nil {
 		return err
 	}
-	scheduler.Start(e, delays.Scheduler)
-	c.kubelets = kubeletsim.Start(e, delays.Kubelet, delays.ContainerStart)
 	c.evictions.follow(e.Trace)
+	addNode := func(node *corev1.Node) error { return e.API.AddFixture(user, node) }
+	if !config.apiOnly {
+		scheduler.Start(e, delays.Scheduler)
+		c.kubelets = kubeletsim.Start(e, delays.Kubelet, delays.ContainerStart)
+		addNode = c.kubelets.AddNode
+	}
 	for _, node := range config.nodes {
-		if err := c.kubelets.AddNode(node); err != nil {
+		if err := addNode(node); err != nil {
 			return fmt.Errorf("sim.WithNodes: %w", err)
 		}
 	}
 	return nil
 }
 
-func (c *Cluster) addFixtures(objects []kinds.Object) error {
-	slices.SortStableFunc(objects, byDependency)
-	if err := c.engine.PutAll(objects, func(_ int, obj kinds.Object) error { return c.engine.API.AddFixture(user, obj) }); err != nil {
+func (c *Cluster) addFixtures(given []runtime.Object) error {
+	objects, err := c.engine.Kinds.Import(given...)
+	if err == nil {
+		slices.SortStableFunc(objects, byDependency)
+		err = c.engine.PutAll(objects, func(_ int, obj kinds.Object) error { return c.engine.API.AddFixture(user, obj) })
+	}
+	if err != nil {
 		return fmt.Errorf("sim.WithObjects: %w", err)
 	}
 	return nil
@@ -104,7 +125,7 @@ func (c *Cluster) ClientFor(name string) *fake.Clientset {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.clients[name] == nil {
-		c.clients[name], _ = reactors.NewClient(c.engine, name, c.keepActions) // it fails for every name or none, and New has tried one
+		c.clients[name], _ = c.plane.NewClient(name) // it fails for every name or none, and New has tried one
 	}
 	return c.clients[name]
 }

@@ -31,8 +31,8 @@ func DefaultNamespace(name string) LoadOption {
 //
 // Objects are stored as by [Cluster.Add], except that one that exists is replaced.
 // Those of a dump, which have UIDs, thus become fixtures; their timestamps move so
-// that the latest of them is now. Custom kinds and unknown fields are skipped, with
-// a warning.
+// that the latest of them is now. Unknown fields, and custom kinds that nothing
+// defines, are skipped with a warning.
 func (c *Cluster) Load(r io.Reader, opts ...LoadOption) error {
 	if r == nil {
 		return errors.New("sim: Load: the reader is nil")
@@ -48,8 +48,13 @@ func (c *Cluster) Load(r io.Reader, opts ...LoadOption) error {
 	return c.load(&contents, opts)
 }
 
-// LoadFiles is [Cluster.Load] for files, taken together.
+// LoadFiles is [Cluster.Load] for files, taken together. A folder stands for
+// the .yaml, .yml and .json files directly in it.
 func (c *Cluster) LoadFiles(paths []string, opts ...LoadOption) error {
+	paths, err := manifest.Files(paths)
+	if err != nil {
+		return err
+	}
 	var contents manifest.Contents
 	for _, path := range paths {
 		file, err := os.Open(path)
@@ -81,6 +86,11 @@ func (c *Cluster) load(contents *manifest.Contents, opts []LoadOption) error {
 		objects[i] = doc.Object
 	}
 	if err := c.engine.PutAll(objects, func(i int, obj kinds.Object) error {
+		if _, err := c.engine.Kinds.Bind(obj); err != nil {
+			kind := obj.GetObjectKind().GroupVersionKind().Kind
+			contents.Notes = append(contents.Notes, manifest.Note{Object: kind + " " + obj.GetName(), Message: err.Error() + ": it is skipped"})
+			return nil
+		}
 		if err := c.put(obj, config.namespace, true); err != nil {
 			return fmt.Errorf("%s: %w", contents.Documents[i].Place, err)
 		}

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	seedVariable = "FAKECLUSTER_SEED"
-	maxNodes     = 100_000
+	seedVariable       = "FAKECLUSTER_SEED"
+	maxNodes           = 100_000
+	minSpeed, maxSpeed = 0.001, 10_000
 )
 
 // epoch is where virtual time starts, as it does in a synctest bubble.
@@ -32,7 +33,11 @@ type config struct {
 	hasSeed     bool
 	start       time.Time
 	nodes       []*corev1.Node
-	objects     []kinds.Object
+	objects     []runtime.Object
+	schemes     []registration
+	compiler    kinds.SchemaCompiler
+	apiOnly     bool
+	speed       float64
 	delays      Delays
 	keepActions bool
 	timeLimit   time.Duration
@@ -40,13 +45,18 @@ type config struct {
 }
 
 func newConfig(opts []Option) (*config, error) {
-	c := &config{start: epoch(), keepActions: true, stallLimit: bubble.DefaultStallLimit}
+	c := &config{keepActions: true, stallLimit: bubble.DefaultStallLimit}
 	for _, opt := range opts {
 		if opt.apply == nil {
 			return nil, errors.New("sim: an Option is empty: make one with a function such as sim.WithNodes")
 		}
 		if err := opt.apply(c); err != nil {
 			return nil, err
+		}
+	}
+	if c.start.IsZero() {
+		if c.start = epoch(); c.speed > 0 {
+			c.start = time.Now()
 		}
 	}
 	c.delays = Delays{
@@ -113,11 +123,7 @@ func WithNodes(n int, opts ...NodeOption) Option {
 // passed to [Cluster.HandOver].
 func WithObjects(objs ...runtime.Object) Option {
 	return Option{func(c *config) error {
-		copies, err := kinds.Copies(objs...)
-		if err != nil {
-			return fmt.Errorf("sim.WithObjects: %w", err)
-		}
-		c.objects = append(c.objects, copies...)
+		c.objects = append(c.objects, objs...)
 		return nil
 	}}
 }
@@ -130,6 +136,18 @@ func WithStartTime(t time.Time) Option {
 			return fmt.Errorf("sim.WithStartTime(%s): the start must be between the years 2000 and 2200", t.Format(time.RFC3339))
 		}
 		c.start = t
+		return nil
+	}}
+}
+
+// WithWallClock has virtual time follow the real clock, at speed times its pace, from
+// the present. It is for code that cannot run in a bubble, such as a Ginkgo suite or
+// another process. Runs are then no longer repeatable.
+func WithWallClock(speed float64) Option {
+	return Option{func(c *config) error {
+		if c.speed = speed; !(speed >= minSpeed && speed <= maxSpeed) {
+			return fmt.Errorf("sim.WithWallClock(%v): the speed must be between %v and %v", speed, minSpeed, maxSpeed)
+		}
 		return nil
 	}}
 }

@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
@@ -31,7 +29,8 @@ func (c *Cluster) Pods(selectors ...PodSelector) []corev1.Pod {
 	return pods
 }
 
-// Object is the type of a pointer to one of client-go's stored kinds, such as *appsv1.Deployment.
+// Object is the type of a pointer to one of client-go's stored kinds, such as
+// *appsv1.Deployment, or to one that [WithScheme] gave.
 type Object interface {
 	metav1.Object
 	runtime.Object
@@ -41,39 +40,20 @@ type Object interface {
 // object is "namespace/name", or just "name" in the default namespace:
 //
 //	web := sim.Get[*appsv1.Deployment](c, "web")
-func Get[T Object](c *Cluster, name string) (obj T) {
-	resource := resourceFor[T]("Get")
-	key := store.Key{Name: name}
-	if namespace, rest, ok := strings.Cut(name, "/"); ok {
-		key = store.Key{Namespace: namespace, Name: rest}
-	} else if resource.Namespaced {
-		key.Namespace = metav1.NamespaceDefault
-	}
-	c.read(func() {
-		if entry := c.engine.Store.Table(resource).Entry(key); entry != nil {
-			obj = entry.Object.DeepCopyObject().(T)
-		}
-	})
-	return obj
+func Get[T Object](c *Cluster, name string) T {
+	return ask(c, "Get", func(s *store.Store) (T, error) { return store.Get[T](s, name) })
 }
 
 // List returns copies of every object of one kind, by namespace and name.
-func List[T Object](c *Cluster) []T {
-	resourceFor[T]("List")
-	var objects []T
-	c.read(func() { objects = store.Sort(store.ViewOf[T](c.engine.Store).List(store.Query{})) })
-	for i, obj := range objects {
-		objects[i] = obj.DeepCopyObject().(T)
-	}
-	return objects
-}
+func List[T Object](c *Cluster) []T { return ask(c, "List", store.List[T]) }
 
-func resourceFor[T Object](function string) *kinds.Resource {
-	resource := kinds.For[T]()
-	if resource == nil {
-		panic(fmt.Sprintf("sim.%s: %T is not one of client-go's kinds", function, *new(T)))
+// ask panics on a kind that the cluster does not know.
+func ask[T any](c *Cluster, function string, f func(*store.Store) (T, error)) (result T) {
+	var err error
+	if c.read(func() { result, err = f(c.engine.Store) }); err != nil {
+		panic(fmt.Sprintf("sim.%s: %v", function, err))
 	}
-	return resource
+	return result
 }
 
 // read runs f under the lock, unless the cluster cannot be read. An empty answer

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -17,7 +18,7 @@ import (
 // A behaviour is looked up when it is needed, at a container's start or stop, so a
 // script also reaches pods that already run. Where scripts disagree, the latest wins.
 func (c *Cluster) Script(pods Trait, behaviors ...kubeletsim.Behavior) error {
-	err := pods.check()
+	err := cmp.Or(pods.check(), c.needKubelets())
 	if err == nil {
 		err = c.engine.Do(func() error {
 			return c.kubelets.AddScript(func(pod *corev1.Pod) bool { return pods.matches(c.engine.Store, pod) }, behaviors)
@@ -33,7 +34,7 @@ func (c *Cluster) Script(pods Trait, behaviors ...kubeletsim.Behavior) error {
 // go on from the state that each is in. It is an error if it finds none.
 func (c *Cluster) HandOver(selectors ...PodSelector) error {
 	query, err := queryFor(selectors)
-	if err != nil {
+	if err = cmp.Or(err, c.needKubelets()); err != nil {
 		return fmt.Errorf("sim: HandOver: %w", err)
 	}
 	return c.engine.Do(func() error {
@@ -48,4 +49,11 @@ func (c *Cluster) HandOver(selectors ...PodSelector) error {
 		}
 		return nil
 	})
+}
+
+func (c *Cluster) needKubelets() error {
+	if c.kubelets == nil {
+		return errors.New("the cluster is API-only, so it has no kubelets")
+	}
+	return nil
 }

@@ -1,9 +1,6 @@
 package sim
 
-import (
-	"slices"
-	"strings"
-)
+import "github.com/fakecluster/fakecluster/internal/engine"
 
 // A Warning says where the cluster does less than a real one would, or that a
 // caller floods it.
@@ -14,9 +11,7 @@ type Warning struct {
 }
 
 // String returns the warning as one line.
-func (w Warning) String() string {
-	return strings.Join(slices.DeleteFunc([]string{w.Object, w.Field, w.Message}, func(part string) bool { return part == "" }), ": ")
-}
+func (w Warning) String() string { return engine.Warning(w).String() }
 
 // Warnings returns each warning once, oldest first, up to a thousand of them.
 // A test that must not lean on anything unsimulated can require that there are none.

@@ -42,6 +42,11 @@ func (c Client) Delete(obj kinds.Object, opts metav1.DeleteOptions) error {
 	return c.do(req)
 }
 
+// Finalize writes the finalizers in a namespace's spec. ns must be a deep copy.
+func (c Client) Finalize(ns *corev1.Namespace) error {
+	return c.do(c.request(trace.Update, "finalize", ns))
+}
+
 // Bind assigns a pod to a node.
 func (c Client) Bind(pod *corev1.Pod, node string) error {
 	req := c.request(trace.Create, "binding", pod)

@@ -31,8 +31,9 @@ var (
 	errInsideBubble  = errors.New("fakecluster: the cluster was made outside this synctest bubble, so its clock would not follow: call sim.New inside the bubble, or use sim.Test")
 )
 
-// An Engine is one cluster's state and clock. Its fields are nil after Close.
+// An Engine is one cluster's state and clock. Its fields but Kinds are nil after Close.
 type Engine struct {
+	Kinds *kinds.Catalog
 	Loop  *loop.Loop
 	Store *store.Store
 	Trace *trace.Trace
@@ -42,30 +43,47 @@ type Engine struct {
 	mu       sync.Mutex
 	time     timeline
 	inBubble bool
-	stopped  error // why calls are refused: ErrClosed, or a panic
+	speed    float64
+	misuses  []error // by hooks
+	stopped  error   // why calls are refused: ErrClosed, or a panic
 	failure  error
 	closers  []func()
 	warnings warnings
 	events   *eventLog
 
+	hook    atomic.Pointer[string] // the name of the one that is running
 	calls   atomic.Uint64
 	driving atomic.Int32
 }
 
-// New returns an empty engine. Inside a bubble it follows the bubble's clock,
-// after sleeping until start; outside one it is stepped from start.
-func New(start time.Time, seed uint64) *Engine {
-	e := &Engine{inBubble: bubble.Inside(), Trace: trace.New()}
-	if e.inBubble {
+// New returns an empty engine. Inside a bubble it follows the bubble's clock, after
+// sleeping until start. Outside one it is stepped from start or, given a speed,
+// follows the real clock at that many times its pace.
+func New(start time.Time, seed uint64, speed float64) *Engine {
+	e := &Engine{inBubble: bubble.Inside(), Trace: trace.New(), Kinds: kinds.NewCatalog(), speed: 1}
+	wake := func() { _ = e.enter(func() error { return nil }) }
+	switch {
+	case e.inBubble:
 		time.Sleep(time.Until(start))
-		e.time = &bubbleTime{wake: func() { _ = e.enter(func() error { return nil }) }}
-	} else {
+		e.time = &bubbleTime{wake: wake}
+	case speed > 0:
+		e.time, e.speed = &wallTime{start: start.Round(0), began: time.Now(), speed: speed, wake: wake}, speed
+	default:
 		e.time = newSteppedTime(start)
 	}
 	e.Loop = loop.New(e.time.now(), seed)
-	e.Store = store.New(e.Loop.Now, e.Trace)
+	e.Store = store.New(e.Kinds, e.Loop.Now, e.Trace)
 	e.events = newEventLog(e)
 	return e
+}
+
+// InBubble reports whether the engine follows a bubble's clock.
+func (e *Engine) InBubble() bool { return e.inBubble }
+
+// AfterForCaller returns the virtual time at which d will have passed for a caller,
+// whose clock does not share the speed of the wall-clock mode. It needs the lock.
+func (e *Engine) AfterForCaller(d time.Duration) time.Time {
+	return e.Loop.Now().Add(time.Duration(min(float64(d)*e.speed, 1<<62)))
 }
 
 // Do runs the timers that are due and then f, under the lock. f must not block.
@@ -75,7 +93,9 @@ func (e *Engine) Do(f func() error) error {
 }
 
 func (e *Engine) enter(f func() error) (err error) {
-	e.mu.Lock()
+	if err := e.lock(); err != nil {
+		return err
+	}
 	defer e.mu.Unlock()
 	switch {
 	case e.stopped != nil:
@@ -101,15 +121,18 @@ func (e *Engine) enter(f func() error) (err error) {
 // which must therefore use only state that outlives Close.
 func (e *Engine) Read(f func()) {
 	_ = e.Do(func() error { return nil })
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	if e.lock() == nil {
+		defer e.mu.Unlock()
+	}
 	f()
 }
 
 // Peek runs f under the lock without running timers or touching the clock, so it
 // is safe from outside a bubble that is stuck. f must not read events.
 func (e *Engine) Peek(f func()) error {
-	e.mu.Lock()
+	if err := e.lock(); err != nil {
+		return err
+	}
 	defer e.mu.Unlock()
 	if e.stopped == nil {
 		f()
@@ -122,7 +145,9 @@ func (e *Engine) Peek(f func()) error {
 func (e *Engine) PutAll(objects []kinds.Object, put func(int, kinds.Object) error) error {
 	return e.Do(func() error {
 		for _, obj := range objects {
-			e.Store.Table(kinds.ForObject(obj))
+			if resource := kinds.ForObject(obj); resource != nil {
+				e.Store.Table(resource)
+			}
 		}
 		return e.Store.Atomically(func() error {
 			for i, obj := range objects {
@@ -138,11 +163,11 @@ func (e *Engine) PutAll(objects []kinds.Object, put func(int, kinds.Object) erro
 // Timestamp returns the time as the API shows it: whole seconds, in the local zone.
 func (e *Engine) Timestamp() metav1.Time { return metav1.Unix(e.Loop.Now().Unix(), 0) }
 
-// Failure returns the panic that stopped the engine, if one did.
+// Failure returns the panic that stopped the engine, if one did, and how hooks were misused.
 func (e *Engine) Failure() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.failure
+	return errors.Join(e.failure, errors.Join(e.misuses...))
 }
 
 // Progress returns a count of calls, and whether Settle or Advance is running.
@@ -155,7 +180,9 @@ func (e *Engine) OnClose(f func()) { e.closers = append(e.closers, f) }
 // Close stops the engine and lets go of its state, so that goroutines that were
 // left behind do not keep it alive. It may be called again.
 func (e *Engine) Close() {
-	e.mu.Lock()
+	if e.lock() != nil {
+		return
+	}
 	defer e.mu.Unlock()
 	// A bubble's timer and channels may only be touched from inside it.
 	if !e.inBubble || bubble.Inside() {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestAPanicStopsTheEngineAndFreesTheLock(t *testing.T) {
-	e := New(time.Unix(1e9, 0), 1)
+	e := New(time.Unix(1e9, 0), 1, 0)
 	loop.NewQueue(e.Loop, "broken", time.Second, func(key string) { panic("bad " + key) }).Add("key")
 
 	require.ErrorContains(t, e.Settle(), "the simulator panicked, which is a bug in it: bad key")

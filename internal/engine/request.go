@@ -40,15 +40,28 @@ type Request struct {
 	Object    runtime.Object
 	PatchType types.PatchType
 	Patch     []byte
-	DryRun    []string
-	Delete    *metav1.DeleteOptions // for delete and deletecollection
-	List      *metav1.ListOptions   // for list, watch and deletecollection
+	// Unread has the fields of the body that decoding found unknown or repeated.
+	Unread []error
+
+	Write  metav1.PatchOptions   // for create and update too; its DryRun, for deletions too
+	Delete *metav1.DeleteOptions // for delete and deletecollection
+	List   *metav1.ListOptions   // for get, list, watch and deletecollection
+
+	// Export makes the copy of an object that a watch delivers. Nil makes a deep copy.
+	Export func(kinds.Object) (runtime.Object, error)
+	// Warnings is where the server puts what it tells an HTTP client, whatever the outcome.
+	Warnings []string
 }
+
+// DryRun reports whether the request must store nothing.
+func (r *Request) DryRun() bool { return len(r.Write.DryRun) > 0 }
 
 // A Response holds stored objects: a door copies them before they leave.
 type Response struct {
-	Object   runtime.Object
-	Items    []kinds.Object // of a list
-	Revision uint64         // of a list
-	Watch    watch.Interface
+	Object  runtime.Object
+	Created bool
+
+	Items []kinds.Object // of a list, or of a deletecollection
+	List  metav1.ListMeta
+	Watch watch.Interface
 }

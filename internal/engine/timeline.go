@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/fakecluster/fakecluster/internal/loop"
 )
 
 // A timeline is where the engine's time comes from.
@@ -47,11 +49,15 @@ type bubbleTime struct {
 func (b *bubbleTime) now() time.Time { return time.Now() }
 
 func (b *bubbleTime) sleepUntil(ctx context.Context, t time.Time) error {
+	return sleep(ctx, time.Until(t))
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
 	if ctx.Done() == nil {
-		time.Sleep(time.Until(t))
+		time.Sleep(d)
 		return nil
 	}
-	timer := time.NewTimer(time.Until(t))
+	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {
 	case <-timer.C:
@@ -72,4 +78,42 @@ func (b *bubbleTime) wakeAt(t time.Time, ok bool) {
 		b.timer.Stop()
 	}
 	b.due = t
+}
+
+// wallTime follows the real clock, at a speed.
+type wallTime struct {
+	start, began time.Time
+	speed        float64
+	wake         func()
+	timer        *time.Timer
+}
+
+func (w *wallTime) now() time.Time {
+	elapsed := min(float64(time.Since(w.began))*w.speed, float64(loop.End.Sub(w.start)))
+	return w.start.Add(time.Duration(elapsed))
+}
+
+// until returns the real time that passes before t, rounded up.
+func (w *wallTime) until(t time.Time) time.Duration {
+	return time.Duration(min(float64(t.Sub(w.now()))/w.speed, 1<<62)) + 1
+}
+
+func (w *wallTime) sleepUntil(ctx context.Context, t time.Time) error {
+	for w.now().Before(t) {
+		if err := sleep(ctx, w.until(t)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *wallTime) wakeAt(t time.Time, ok bool) {
+	switch {
+	case w.timer == nil && ok:
+		w.timer = time.AfterFunc(w.until(t), w.wake)
+	case ok:
+		w.timer.Reset(w.until(t))
+	case w.timer != nil:
+		w.timer.Stop()
+	}
 }

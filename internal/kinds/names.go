@@ -12,6 +12,12 @@ var shortNames = map[string]string{
 
 // ShortNames returns the abbreviations that discovery offers.
 func (r *Resource) ShortNames() []string {
+	if r.Definition != nil {
+		return r.Definition.Names.ShortNames
+	}
+	if r.Kind == "CustomResourceDefinition" {
+		return []string{"crd", "crds"}
+	}
 	if name, ok := shortNames[r.Resource]; ok {
 		return []string{name}
 	}
@@ -20,7 +26,10 @@ func (r *Resource) ShortNames() []string {
 
 // Categories returns the groupings that discovery offers, such as "all".
 func (r *Resource) Categories() []string {
-	if r.Group == "admissionregistration.k8s.io" {
+	if r.Definition != nil {
+		return r.Definition.Names.Categories
+	}
+	if r.Group == "admissionregistration.k8s.io" || r.Group == "apiextensions.k8s.io" {
 		return []string{"api-extensions"}
 	}
 	switch r.Resource {

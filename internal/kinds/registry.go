@@ -7,7 +7,11 @@ import (
 	"strings"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
@@ -32,15 +36,35 @@ var builtin = sync.OnceValue(func() *registry {
 		group := clientset.Method(i).Type.Out(0)
 		for j := range group.NumMethod() {
 			if r := describe(group.Method(j)); r != nil {
-				reg.all = append(reg.all, r)
-				reg.byResource[r.GroupVersionResource] = r
-				reg.byKind[r.GroupVersionKind()] = r
-				reg.byType[reflect.PointerTo(r.structType)] = r
+				reg.add(r)
 			}
 		}
 	}
+	reg.add(&Resource{
+		GroupVersionResource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"),
+		Kind:                 "CustomResourceDefinition", Stored: true, HasStatus: true, structType: reflect.TypeFor[CRD](),
+	})
+	reg.byType[reflect.TypeFor[*eventsv1.Event]()].storage = reg.byType[reflect.TypeFor[*corev1.Event]()]
+	reg.byType[reflect.TypeFor[*autoscalingv1.HorizontalPodAutoscaler]()].storage = reg.byType[reflect.TypeFor[*autoscalingv2.HorizontalPodAutoscaler]()]
 	return reg
 })
+
+func (reg *registry) add(r *Resource) {
+	r.status = -1
+	for i := range r.structType.NumField() {
+		switch r.structType.Field(i).Name {
+		case "TypeMeta", "ObjectMeta":
+		case "Status":
+			r.status = i
+		default:
+			r.content = append(r.content, i)
+		}
+	}
+	reg.all = append(reg.all, r)
+	reg.byResource[r.GroupVersionResource] = r
+	reg.byKind[r.GroupVersionKind()] = r
+	reg.byType[reflect.PointerTo(r.structType)] = r
+}
 
 // describe reads a resource off a getter such as Pods(namespace) PodInterface.
 // It returns nil for any other method.
@@ -60,7 +84,6 @@ func describe(getter reflect.Method) *Resource {
 		HasStatus:  has("UpdateStatus"),
 		HasScale:   has("GetScale"),
 		structType: create.Type.Out(0).Elem(),
-		status:     -1,
 	}
 	gvks, _, err := scheme.Scheme.ObjectKinds(r.New())
 	if err != nil {
@@ -68,36 +91,21 @@ func describe(getter reflect.Method) *Resource {
 	}
 	r.Kind = gvks[0].Kind
 	r.GroupVersionResource = gvks[0].GroupVersion().WithResource(strings.ToLower(getter.Name))
-	for i := range r.structType.NumField() {
-		switch r.structType.Field(i).Name {
-		case "TypeMeta", "ObjectMeta":
-		case "Status":
-			r.status = i
-		default:
-			r.content = append(r.content, i)
-		}
-	}
 	return r
 }
 
-// All returns every resource, by group, version and name.
+// All returns every built-in resource, by group, version and name.
 func All() []*Resource { return builtin().all }
 
-// ForResource returns the resource with that name, or nil.
-func ForResource(gvr schema.GroupVersionResource) *Resource { return builtin().byResource[gvr] }
-
-// ForKind returns the resource of that kind, or nil.
+// ForKind returns the built-in resource of that kind, or nil.
 func ForKind(gvk schema.GroupVersionKind) *Resource { return builtin().byKind[gvk] }
 
-// ForObject returns the resource of obj's Go type, or nil.
-func ForObject(obj runtime.Object) *Resource { return builtin().byType[reflect.TypeOf(obj)] }
-
-// ForOwner returns the resource that a reference names, or nil.
-func ForOwner(ref *metav1.OwnerReference) *Resource {
-	if ref.APIVersion == "" {
-		return Named(ref.Kind)
+// ForObject returns the resource of obj's Go type, or the one that a Custom is bound to, or nil.
+func ForObject(obj runtime.Object) *Resource {
+	if custom, ok := obj.(*Custom); ok {
+		return custom.resource
 	}
-	return ForKind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
+	return builtin().byType[reflect.TypeOf(obj)]
 }
 
 // For returns the resource of the type T.

@@ -62,7 +62,7 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 func TestTheCoreHasNoWallClockRandomnessOrGoroutines(t *testing.T) {
 	exempt := []string{
 		"internal/bubble/", "internal/engine/engine.go", "internal/engine/timeline.go",
-		"reactors/internal/fakedoor/door.go", "reactors/internal/apiserver/watcher.go",
+		"reactors/internal/caller/caller.go", "reactors/internal/apiserver/watcher.go",
 	}
 	banned := []string{
 		"time.Now", "time.Since", "time.Until", "time.Sleep", "time.After", "time.AfterFunc", "time.NewTimer", "time.NewTicker", "time.Tick",

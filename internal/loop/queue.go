@@ -2,6 +2,8 @@ package loop
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"time"
 )
 
@@ -9,12 +11,13 @@ import (
 // earliest time asked, so a burst of changes costs one call, and every call must
 // ask again for any later wake-up that it still needs.
 type Queue[K comparable] struct {
-	loop    *Loop
-	name    string
-	delay   time.Duration
-	rand    *Rand
-	sync    func(K)
-	pending map[K]*item[K]
+	loop     *Loop
+	name     string
+	delay    time.Duration
+	rand     *Rand
+	sync     func(K)
+	pending  map[K]*item[K]
+	failures map[K]int
 }
 
 type item[K comparable] struct {
@@ -42,6 +45,23 @@ func (q *Queue[K]) AddAt(key K, t time.Time) { q.setAt(key, t, true) }
 
 // AddDeadline asks for a call at t, which settling does not wait for.
 func (q *Queue[K]) AddDeadline(key K, t time.Time) { q.setAt(key, t, false) }
+
+// Retry notes how the call for key ended. After a failure it asks for another, with a
+// work queue's usual back-off, as a deadline.
+func (q *Queue[K]) Retry(key K, err error) {
+	if err == nil {
+		delete(q.failures, key)
+		return
+	}
+	if q.failures == nil {
+		q.failures = map[K]int{}
+	}
+	q.AddDeadline(key, q.loop.Now().Add(min(5*time.Millisecond<<min(q.failures[key], 20), 1000*time.Second)))
+	q.failures[key]++
+}
+
+// Failing returns the keys whose latest call failed, in no order.
+func (q *Queue[K]) Failing() iter.Seq[K] { return maps.Keys(q.failures) }
 
 // Forget cancels the key's timer.
 func (q *Queue[K]) Forget(key K) {

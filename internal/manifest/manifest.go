@@ -86,7 +86,12 @@ func (c *Contents) add(place string, value json.RawMessage, implied metav1.TypeM
 		return err
 	}
 	if resource == nil {
-		c.Notes = append(c.Notes, Note{Object: h.Kind + " " + h.Metadata.Name, Message: h.Kind + " is not simulated: it is skipped"})
+		custom := &kinds.Custom{}
+		if _, err := kinds.Unmarshal(value, custom); err != nil {
+			return fmt.Errorf("%s %s: %w", h.Kind, h.Metadata.Name, err)
+		}
+		custom.TypeMeta = h.TypeMeta
+		c.Documents = append(c.Documents, Document{custom, place})
 		return nil
 	}
 	obj := resource.New()
@@ -123,7 +128,7 @@ func resourceOf(t metav1.TypeMeta) (*kinds.Resource, error) {
 		return resource, nil
 	case resource != nil:
 		return nil, fmt.Errorf("%s %s is no longer served: use %s", gv, t.Kind, resource.Successor().GroupVersion())
-	case strings.Contains(gv.Group, ".") && !scheme.Scheme.IsGroupRegistered(gv.Group):
+	case strings.Contains(gv.Group, ".") && !scheme.Scheme.IsGroupRegistered(gv.Group) && gv.Group != kinds.For[*kinds.CRD]().Group:
 		return nil, nil
 	}
 	err = fmt.Errorf("there is no kind %q in %s", t.Kind, gv)

@@ -137,7 +137,7 @@ func (v View[T]) OnChange(f func(old, now T, e *Entry)) {
 // if the store cannot hold the kind, or if obj is cluster-scoped and the kind is
 // not. A fixture's reference may leave out the API version.
 func (s *Store) Owner(obj kinds.Object, ref *metav1.OwnerReference) (owner *Entry, known bool) {
-	resource := kinds.ForOwner(ref)
+	resource := s.Kinds.ForOwner(ref)
 	if resource == nil || resource.Namespaced && obj.GetNamespace() == "" && !kinds.ForObject(obj).Namespaced {
 		return nil, false
 	}

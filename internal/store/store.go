@@ -50,9 +50,18 @@ type Entry struct {
 	GivenVersion string
 	// Writer is the actor that made the latest write.
 	Writer string
+	// Drafts is for the API server to tell, if it is ever asked, who wrote which fields.
+	Drafts []Draft
 
 	table *Table
 	slots []slot
+}
+
+// A Draft is the version of an object that a run of writes by one field manager left.
+type Draft struct {
+	Manager, Subresource string
+	Object               kinds.Object
+	Time                 time.Time
 }
 
 // Resource returns the resource that the entry belongs to.
@@ -67,41 +76,55 @@ func (e *Entry) String() string {
 
 // A Store is a set of tables that share one revision counter.
 type Store struct {
-	now      func() time.Time
-	trace    *trace.Trace
-	revision uint64
-	size     int
-	tables   map[*kinds.Resource]*Table
-	owned    index[types.UID]
-	fixtures map[string]bool // namespaces that have had a fixture
-	handlers []func(Change)
+	// Kinds has the resources that there can be tables of.
+	Kinds *kinds.Catalog
+
+	now       func() time.Time
+	trace     *trace.Trace
+	revision  uint64
+	compacted uint64
+	size      int
+	tables    map[*kinds.Resource]*Table
+	order     []*kinds.Resource // of the tables
+	owned     index[types.UID]
+	fixtures  map[string]bool // namespaces that have had a fixture
+	handlers  []func(Change)
 
 	atomic      bool
-	uncommitted []write
-}
-
-type write struct {
-	Change
-	cause trace.Cause
+	uncommitted []Change
 }
 
 // New returns an empty store that reports its writes to tr.
-func New(now func() time.Time, tr *trace.Trace) *Store {
-	return &Store{now: now, trace: tr, tables: map[*kinds.Resource]*Table{}, owned: index[types.UID]{}, fixtures: map[string]bool{}}
+func New(catalog *kinds.Catalog, now func() time.Time, tr *trace.Trace) *Store {
+	return &Store{Kinds: catalog, now: now, trace: tr, tables: map[*kinds.Resource]*Table{}, owned: index[types.UID]{}, fixtures: map[string]bool{}}
 }
 
 // Table returns the objects of one resource, once any deferred ones are in.
 func (s *Store) Table(r *kinds.Resource) *Table {
+	r = r.Storage()
 	t := s.tables[r]
 	if t == nil {
 		t = newTable(s, r)
-		s.tables[r] = t
+		s.tables[r], s.order = t, append(s.order, r)
 	}
 	if t.fill != nil && !s.atomic {
 		t.fill()
 	}
 	return t
 }
+
+// InNamespace returns the entries of every kind in a namespace.
+func (s *Store) InNamespace(namespace string) (entries []*Entry) {
+	for _, r := range slices.SortedFunc(slices.Values(s.order), func(a, b *kinds.Resource) int { return cmp.Compare(a.String(), b.String()) }) {
+		if r.Namespaced {
+			entries = append(entries, s.Table(r).byNamespace[namespace].list()...)
+		}
+	}
+	return entries
+}
+
+// Compact has every table refuse to go back before the present revision.
+func (s *Store) Compact() { s.compacted = s.revision }
 
 // Revision returns the resourceVersion of the latest write.
 func (s *Store) Revision() uint64 { return s.revision }
@@ -123,6 +146,7 @@ func (s *Store) Subscribe(f func(Change)) { s.handlers = append(s.handlers, f) }
 // that f will write beforehand.
 func (s *Store) Atomically(f func() error) error {
 	revision, fixtures := s.revision, maps.Clone(s.fixtures)
+	undoKinds := s.Kinds.Checkpoint()
 	s.atomic = true
 	err := f()
 	writes := s.uncommitted
@@ -132,10 +156,11 @@ func (s *Store) Atomically(f func() error) error {
 			w.Entry.table.replace(w.Entry, w.New, w.Old)
 		}
 		s.revision, s.fixtures = revision, fixtures
+		undoKinds()
 		return err
 	}
 	for _, w := range writes {
-		s.announce(w.Change, w.cause)
+		s.announce(w)
 	}
 	return nil
 }
@@ -148,20 +173,20 @@ func (s *Store) NextRevision() uint64 {
 
 func (s *Store) write(e *Entry, obj kinds.Object, cause trace.Cause) {
 	change := e.table.apply(e, obj, s.NextRevision())
-	if e.Writer = cause.Actor; change.Old != nil {
+	if change.Cause, e.Writer = cause, cause.Actor; change.Old != nil {
 		e.GivenVersion = ""
 	}
 	if s.atomic {
-		s.uncommitted = append(s.uncommitted, write{change, cause})
+		s.uncommitted = append(s.uncommitted, change)
 		return
 	}
-	s.announce(change, cause)
+	s.announce(change)
 }
 
-func (s *Store) announce(c Change, cause trace.Cause) {
+func (s *Store) announce(c Change) {
 	t, obj := c.Entry.table, c.Object()
 	s.trace.Append(trace.Entry{
-		Cause: cause, Time: s.now(), Resource: t.resource, Namespace: obj.GetNamespace(), Name: obj.GetName(),
+		Cause: c.Cause, Time: s.now(), Resource: t.resource, Namespace: obj.GetNamespace(), Name: obj.GetName(),
 		Revision: c.Revision, Old: c.Old, New: c.New,
 	})
 	t.publish(c)

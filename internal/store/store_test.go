@@ -33,7 +33,7 @@ func drawPod(t *rapid.T) *corev1.Pod {
 // TestIndexesAgreeWithAScan writes at random, now and then in a batch that is undone.
 func TestIndexesAgreeWithAScan(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := New(func() time.Time { return time.Time{} }, trace.New())
+		s := New(kinds.NewCatalog(), func() time.Time { return time.Time{} }, trace.New())
 		pods, model, heard := ViewOf[*corev1.Pod](s), map[Key]*corev1.Pod{}, uint64(0)
 		pods.Subscribe(func(Change) { heard++ })
 		for range rapid.IntRange(1, 10).Draw(t, "batches") {

@@ -16,6 +16,7 @@ type Change struct {
 	Entry    *Entry
 	Old, New kinds.Object // Old is nil for a creation, New for a removal
 	Revision uint64
+	Cause    trace.Cause // not kept in the history
 }
 
 // Object returns the latest version that the change has.
@@ -39,16 +40,22 @@ type Table struct {
 	counters  []func(obj kinds.Object, delta int)
 	handlers  []func(Change)
 	followers []*follower
-	history   ring.Ring[Change]
+	history   ring.Ring[pastChange]
 	compacted uint64 // the latest revision that history has lost
 	fill      func()
+}
+
+type pastChange struct {
+	entry    *Entry
+	old, now kinds.Object
+	revision uint64
 }
 
 type follower struct{ deliver func(Change) }
 
 func newTable(s *Store, r *kinds.Resource) *Table {
 	return &Table{
-		store: s, resource: r, entries: map[Key]*Entry{}, history: ring.New[Change](HistoryKept),
+		store: s, resource: r, entries: map[Key]*Entry{}, history: ring.New[pastChange](HistoryKept),
 		byNamespace: index[string]{}, byLabel: index[label]{}, byNode: index[string]{},
 	}
 }
@@ -107,17 +114,18 @@ func (t *Table) Follow(deliver func(Change)) (stop func()) {
 func (t *Table) Followed() bool { return len(t.followers) > 0 }
 
 // Compacted returns the oldest revision that Since can start from.
-func (t *Table) Compacted() uint64 { return t.compacted }
+func (t *Table) Compacted() uint64 { return max(t.compacted, t.store.compacted) }
 
 // Since returns the changes after revision, as far as they are kept.
 func (t *Table) Since(revision uint64) []Change {
 	first := t.history.Len()
-	for first > 0 && t.history.At(first-1).Revision > revision {
+	for first > 0 && t.history.At(first-1).revision > revision {
 		first--
 	}
 	changes := make([]Change, 0, t.history.Len()-first)
 	for i := first; i < t.history.Len(); i++ {
-		changes = append(changes, *t.history.At(i))
+		past := t.history.At(i)
+		changes = append(changes, Change{Entry: past.entry, Old: past.old, New: past.now, Revision: past.revision})
 	}
 	return changes
 }
@@ -173,8 +181,8 @@ func (t *Table) replace(e *Entry, from, to kinds.Object) {
 }
 
 func (t *Table) publish(c Change) {
-	if dropped, full := t.history.Push(c); full {
-		t.Skip(dropped.Revision)
+	if dropped, full := t.history.Push(pastChange{c.Entry, c.Old, c.New, c.Revision}); full {
+		t.Skip(dropped.revision)
 	}
 	for _, f := range t.followers {
 		f.deliver(c)

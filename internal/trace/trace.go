@@ -37,7 +37,8 @@ type Cause struct {
 	Actor       string
 	Verb        Verb
 	Subresource string
-	Simulated   bool // the actor is a simulated component
+	Manager     string // the field manager of a caller's write
+	Simulated   bool   // the actor is a simulated component
 }
 
 // An Entry is one thing that happened. Its objects are shared and must not be changed.

@@ -13,11 +13,13 @@ import (
 	"github.com/fakecluster/fakecluster/internal/podstate"
 )
 
-func (s *server) bind(req *engine.Request) error {
+func (s *Server) bind(req *engine.Request) error {
 	binding, ok := req.Object.(*corev1.Binding)
 	switch {
 	case !ok || binding == nil:
-		return apierrors.NewBadRequest(fmt.Sprintf("the request body must be a Binding, not %T", req.Object))
+		return wrongBody(req, "Binding")
+	case binding.Name != req.Name:
+		return apierrors.NewBadRequest("name in URL does not match name in Binding object")
 	case binding.Target.Kind != "" && binding.Target.Kind != "Node":
 		return unclassified(field.NotSupported(field.NewPath("target", "kind"), binding.Target.Kind, []string{"Node", "<empty>"}).Error())
 	case binding.Target.Name == "":
@@ -31,7 +33,7 @@ func (s *server) bind(req *engine.Request) error {
 		return err
 	}
 	old := entry.Object.(*corev1.Pod)
-	if err := cmp.Or(checkUID(req, binding.UID, old), checkUnbound(old)); err != nil || len(req.DryRun) > 0 {
+	if err := cmp.Or(checkUID(req, binding.UID, old), checkUnbound(old)); err != nil || req.DryRun() {
 		return err
 	}
 

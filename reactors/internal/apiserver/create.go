@@ -3,6 +3,7 @@ package apiserver
 import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
@@ -12,61 +13,107 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/validation"
 )
 
-func (s *server) create(req *engine.Request) (kinds.Object, error) {
-	obj, err := body(req)
+func (s *Server) create(req *engine.Request) (engine.Response, error) {
+	w, err := body(req)
 	if err != nil {
-		return nil, err
+		return engine.Response{}, err
 	}
-	resource, table := req.Resource, s.table(req)
-	if resource.Namespaced && req.Namespace == "" {
+	return created(s.insert(w))
+}
+
+// insert is the end of every write that makes an object.
+func (s *Server) insert(w *write) (kinds.Object, error) {
+	if w.Resource.Namespaced && w.Namespace == "" {
 		return nil, apierrors.NewBadRequest("an empty namespace may not be set during creation")
 	}
-	defaults.Apply(obj)
-	if err := s.admission.Create(resource, obj); err != nil {
+	if err := s.checkDefinitionStays(w.Resource); err != nil {
 		return nil, err
 	}
-
-	s.generateName(table, obj)
-	obj.SetUID(types.UID(s.rand.UUID()))
-	obj.SetCreationTimestamp(s.engine.Timestamp())
-	obj.SetDeletionTimestamp(nil)
-	obj.SetDeletionGracePeriodSeconds(nil)
-	if strategyOf(resource).has(startsAtGenerationOne) {
-		obj.SetGeneration(1)
-	}
-	dropEmptyMetadata(obj)
-	defaults.OnCreate(obj, s.engine.Timestamp())
-	if svc, ok := obj.(*corev1.Service); ok {
-		if err := s.services.Allocate(svc, nil, len(req.DryRun) > 0); err != nil {
-			return nil, err
-		}
-	}
-
-	errs := metadataErrors(resource, obj)
-	if errs = append(errs, validation.Create(obj)...); len(errs) > 0 {
-		return nil, apierrors.NewInvalid(resource.GroupKind(), obj.GetName(), errs)
-	}
-	if err := s.admission.Validate(resource, obj, nil); err != nil {
+	w.obj = kinds.ToStorage(w.obj, nil)
+	if err := s.admitNew(w); err != nil {
 		return nil, err
 	}
-	if obj.GetResourceVersion() != "" && obj.GetResourceVersion() != "0" {
+	if err := s.prepareNew(w); err != nil {
+		return nil, err
+	}
+	obj, resource := w.obj, kinds.ForObject(w.obj)
+	errs := append(metadataErrors(w.Resource, obj), validation.Create(obj)...)
+	if errs = append(errs, s.versionErrors(w, nil)...); len(errs) > 0 {
+		return nil, apierrors.NewInvalid(w.Resource.GroupKind(), obj.GetName(), errs)
+	}
+	if err := s.approve(w, resource, nil); err != nil {
+		return nil, err
+	}
+	if obj.GetResourceVersion() != "" && obj.GetResourceVersion() != "0" && !w.DryRun() {
 		return nil, unclassified("resourceVersion should not be set on objects to be created")
 	}
-	if existing := table.Entry(store.KeyOf(obj)); existing != nil {
-		err := apierrors.NewAlreadyExists(resource.GroupResource(), obj.GetName())
+	if existing := s.table(w.Request).Entry(store.KeyOf(obj)); existing != nil {
+		err := apierrors.NewAlreadyExists(registryName(w.Resource), obj.GetName())
 		if existing.Object.GetDeletionTimestamp() != nil {
 			err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
 		}
 		return nil, err
 	}
-	if len(req.DryRun) == 0 {
-		table.Put(obj, req.Cause)
+	if w.DryRun() {
+		return obj, nil
 	}
-	return obj, nil
+	return obj, s.put(w)
+}
+
+// admitNew lets the built-in rules, and then the user's hooks, change a new object.
+func (s *Server) admitNew(w *write) error {
+	resource := kinds.ForObject(w.obj)
+	w.obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{}) // typed clients never see it
+	w.obj.SetUID("")
+	defaults.Apply(w.obj)
+	if !w.applied {
+		s.ownership.Update(w.Request, w.obj, nil)
+	}
+	if err := s.admission.Create(resource, w.obj); err != nil {
+		return err
+	}
+	if changed, err := s.mutate(w, nil); err != nil || !changed {
+		return err
+	}
+	return s.admission.Create(resource, w.obj) // a container that a hook adds gets its token too
+}
+
+// prepareNew sets the fields that belong to the server.
+func (s *Server) prepareNew(w *write) error {
+	obj := w.obj
+	s.generateName(s.table(w.Request), obj)
+	obj.SetUID(types.UID(s.rand.UUID()))
+	obj.SetCreationTimestamp(s.engine.Timestamp())
+	obj.SetDeletionTimestamp(nil)
+	obj.SetDeletionGracePeriodSeconds(nil)
+	obj.SetSelfLink("")
+	if strategyOf(w.Resource).has(startsAtGenerationOne) {
+		obj.SetGeneration(1)
+	}
+	tidyMetadata(w)
+	defaults.OnCreate(obj, s.engine.Timestamp())
+	if svc, ok := obj.(*corev1.Service); ok {
+		return s.services.Allocate(svc, nil, w.DryRun())
+	}
+	return nil
+}
+
+// approve is the last word on a valid object: the warnings, the built-in rules and the user's hooks.
+func (s *Server) approve(w *write, resource *kinds.Resource, old kinds.Object) error {
+	if w.Subresource != "" {
+		return nil
+	}
+	if !w.Simulated {
+		w.Warnings = append(w.Warnings, validation.Warnings(w.obj, old)...)
+	}
+	if err := s.admission.Validate(resource, w.obj, old); err != nil {
+		return err
+	}
+	return s.validate(w.Request, w.obj, old)
 }
 
 // generateName names an object that has only a prefix, within 63 characters.
-func (s *server) generateName(table *store.Table, obj kinds.Object) {
+func (s *Server) generateName(table *store.Table, obj kinds.Object) {
 	const longestPrefix, attempts = 58, 8
 	prefix := obj.GetGenerateName()
 	if obj.GetName() != "" || prefix == "" {

@@ -1,13 +1,15 @@
 package apiserver
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
@@ -17,7 +19,18 @@ import (
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-func (s *server) delete(req *engine.Request) (kinds.Object, error) {
+// delete answers with the object while it lingers and, for most kinds, with a Status once it is gone.
+func (s *Server) delete(req *engine.Request) (runtime.Object, error) {
+	obj, err := s.deleteOne(req)
+	if err != nil || !released(obj) || strategyOf(req.Resource).has(returnsDeleted) {
+		return obj, err
+	}
+	status := success(0)
+	status.Details = &metav1.StatusDetails{Name: req.Name, Group: req.Resource.Group, Kind: req.Resource.Resource, UID: obj.GetUID()}
+	return status, nil
+}
+
+func (s *Server) deleteOne(req *engine.Request) (kinds.Object, error) {
 	if err := s.admission.Delete(req.Resource, req.Name); err != nil {
 		return nil, err
 	}
@@ -25,29 +38,31 @@ func (s *server) delete(req *engine.Request) (kinds.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkDeletion(req, entry.Object); err != nil {
+	if err := checkPreconditions(req, entry.Object); err != nil {
 		return nil, err
 	}
-	if len(req.DryRun) == 0 {
-		s.beginDeletion(req, entry)
+	if _, err := s.mutate(&write{Request: req}, entry.Object); err != nil {
+		return nil, err
 	}
-	return entry.Object, nil
+	if err := s.validate(req, nil, entry.Object); err != nil {
+		return nil, err
+	}
+	return s.beginDeletion(req, entry), nil
 }
 
-func (s *server) deleteCollection(req *engine.Request) error {
-	items, _, err := s.list(req)
-	for i := 0; err == nil && i < len(items); i++ {
+// deleteCollection deletes what it can, and returns the first refusal.
+func (s *Server) deleteCollection(req *engine.Request) (engine.Response, error) {
+	resp, err := s.list(req)
+	for _, item := range resp.Items {
 		one := *req
-		one.Namespace, one.Name = items[i].GetNamespace(), items[i].GetName()
-		_, err = s.delete(&one)
+		one.Namespace, one.Name = item.GetNamespace(), item.GetName()
+		_, refusal := s.deleteOne(&one)
+		err = cmp.Or(err, refusal)
 	}
-	return err
+	return resp, err
 }
 
-func checkDeletion(req *engine.Request, obj kinds.Object) error {
-	if errs := metavalidation.ValidateDeleteOptions(req.Delete); len(errs) > 0 {
-		return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: "DeleteOptions"}, "", errs)
-	}
+func checkPreconditions(req *engine.Request, obj kinds.Object) error {
 	var err error
 	switch p := req.Delete.Preconditions; {
 	case p == nil:
@@ -66,10 +81,12 @@ func checkDeletion(req *engine.Request, obj kinds.Object) error {
 
 // beginDeletion marks an object as deleted, and removes it unless a grace period
 // or a finalizer holds it.
-func (s *server) beginDeletion(req *engine.Request, entry *store.Entry) {
+func (s *Server) beginDeletion(req *engine.Request, entry *store.Entry) kinds.Object {
 	table, old := s.table(req), entry.Object
-	obj := req.Resource.Clone(old)
-	obj.SetFinalizers(propagationFinalizers(old.GetFinalizers(), req.Delete))
+	obj := kinds.Clone(old)
+	if _, isEvent := obj.(*corev1.Event); !isEvent { // the garbage collector ignores them
+		obj.SetFinalizers(propagationFinalizers(old.GetFinalizers(), propagation(req, old)))
+	}
 	if old.GetDeletionTimestamp() == nil {
 		obj.SetDeletionTimestamp(ptr.To(s.engine.Timestamp()))
 		obj.SetDeletionGracePeriodSeconds(ptr.To[int64](0))
@@ -82,6 +99,11 @@ func (s *server) beginDeletion(req *engine.Request, entry *store.Entry) {
 		s.setGracePeriod(pod, old.(*corev1.Pod), req.Delete.GracePeriodSeconds)
 	} else if ns, ok := obj.(*corev1.Namespace); ok && old.GetDeletionTimestamp() == nil {
 		ns.Status.Phase, ns.DeletionGracePeriodSeconds = corev1.NamespaceTerminating, nil
+	} else if crd, ok := obj.(*kinds.CRD); ok && old.GetDeletionTimestamp() == nil {
+		s.beginCleanUp(crd, old.GetGeneration())
+	}
+	if req.DryRun() {
+		return obj
 	}
 
 	// Watchers see a pod's last grace period before it goes, even when that is zero.
@@ -94,10 +116,11 @@ func (s *server) beginDeletion(req *engine.Request, entry *store.Entry) {
 	} else if graceful {
 		table.Release(entry)
 	}
+	return obj
 }
 
 // setGracePeriod starts a pod's grace period, or shortens it.
-func (s *server) setGracePeriod(pod, old *corev1.Pod, asked *int64) {
+func (s *Server) setGracePeriod(pod, old *corev1.Pod, asked *int64) {
 	const longest = 1 << 33 // seconds; keeps the arithmetic from overflowing
 	period := min(longest, ptr.Deref(asked, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)))
 	if period < 0 {
@@ -119,15 +142,31 @@ func (s *server) setGracePeriod(pod, old *corev1.Pod, asked *int64) {
 	pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = ptr.To(metav1.Unix(deadline, 0)), &period
 }
 
-// propagationFinalizers returns the finalizers with the one that tells the
-// garbage collector of the asked policy, if any is asked.
-func propagationFinalizers(finalizers []string, opts *metav1.DeleteOptions) []string {
-	policy := ptr.Deref(opts.PropagationPolicy, "")
-	if orphan := opts.OrphanDependents; orphan != nil { //nolint:staticcheck // clients still send it
-		if policy = metav1.DeletePropagationBackground; *orphan {
-			policy = metav1.DeletePropagationOrphan
-		}
+// propagation returns the policy that a deletion asks for, or else the kind's own. It is
+// empty if that is the background policy, or if the object's finalizers say which it is.
+func propagation(req *engine.Request, obj kinds.Object) metav1.DeletionPropagation {
+	if orphan := req.Delete.OrphanDependents; orphan != nil && *orphan { //nolint:staticcheck // clients still send it
+		return metav1.DeletePropagationOrphan
+	} else if orphan != nil {
+		return metav1.DeletePropagationBackground
 	}
+	if policy := req.Delete.PropagationPolicy; policy != nil {
+		return *policy
+	}
+	_, isJob := obj.(*batchv1.Job)
+	if isJob && !req.Simulated {
+		req.Warnings = append(req.Warnings, "child pods are preserved by default when jobs are deleted; "+
+			"set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
+	}
+	if _, isController := obj.(*corev1.ReplicationController); (isJob || isController) && obj.GetDeletionTimestamp() == nil &&
+		!slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents) {
+		return metav1.DeletePropagationOrphan
+	}
+	return ""
+}
+
+// propagationFinalizers returns the finalizers with the one that tells the garbage collector of the policy.
+func propagationFinalizers(finalizers []string, policy metav1.DeletionPropagation) []string {
 	wanted := ""
 	switch policy {
 	case "":

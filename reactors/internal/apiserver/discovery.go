@@ -1,6 +1,10 @@
 package apiserver
 
 import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
 
@@ -12,53 +16,72 @@ func Version() *version.Info {
 	return &version.Info{Major: "1", Minor: "34", GitVersion: "v1.34.3", Platform: "linux/amd64"}
 }
 
-// Discovery lists what the server serves, by group version. The caller owns the result.
-func Discovery() []*metav1.APIResourceList {
-	var lists []*metav1.APIResourceList
-	var last *kinds.Resource
-	for _, r := range kinds.All() {
-		if !served(r) {
-			continue
+// ServedResources returns what the server serves, by group version: the core group,
+// the other built-in ones, and then the custom ones, each with its preferred version first.
+func ServedResources(edition *kinds.Edition) (versions [][]*kinds.Resource) {
+	resources := slices.DeleteFunc(slices.Clone(edition.All()), func(r *kinds.Resource) bool { return !Served(r) })
+	builtIn := map[string]int{}
+	for _, r := range resources {
+		if r.Definition == nil {
+			builtIn[r.Group] = -1
 		}
-		if last == nil || last.GroupVersion() != r.GroupVersion() {
-			lists = append(lists, &metav1.APIResourceList{GroupVersion: r.GroupVersion().String()})
+	}
+	slices.SortStableFunc(resources, func(a, b *kinds.Resource) int {
+		if a.Group == b.Group && a.Version != b.Version {
+			return newerFirst(a.Version, b.Version)
 		}
-		list := lists[len(lists)-1]
-		list.APIResources, last = append(list.APIResources, describe(r)...), r
+		return cmp.Or(builtIn[a.Group]-builtIn[b.Group], cmp.Compare(a.Group, b.Group))
+	})
+	for i, r := range resources {
+		if i == 0 || resources[i-1].GroupVersion() != r.GroupVersion() {
+			versions = append(versions, nil)
+		}
+		versions[len(versions)-1] = append(versions[len(versions)-1], r)
+	}
+	return versions
+}
+
+func newerFirst(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) }
+
+// Discovery describes ServedResources. The caller owns the result.
+func Discovery(edition *kinds.Edition) (lists []*metav1.APIResourceList) {
+	for _, resources := range ServedResources(edition) {
+		list := &metav1.APIResourceList{GroupVersion: resources[0].GroupVersion().String()}
+		for _, r := range resources {
+			list.APIResources = append(list.APIResources, Describe(r)...)
+		}
+		lists = append(lists, list)
 	}
 	return lists
 }
 
-func describe(r *kinds.Resource) []metav1.APIResource {
+// Describe returns the resource's entry in discovery, and then those of its subresources.
+func Describe(r *kinds.Resource) []metav1.APIResource {
 	resources := []metav1.APIResource{{
 		Name: r.Resource, SingularName: r.Singular(), Kind: r.Kind, Namespaced: r.Namespaced,
-		ShortNames: r.ShortNames(), Categories: r.Categories(), Verbs: verbs(r),
+		ShortNames: slices.Clone(r.ShortNames()), Categories: slices.Clone(r.Categories()), Verbs: slices.Clone(verbs(r)),
 	}}
-	subresource := func(name, group, version, kind string, verbs ...string) {
-		resources = append(resources, metav1.APIResource{
-			Name: r.Resource + "/" + name, Group: group, Version: version, Kind: kind, Namespaced: r.Namespaced, Verbs: verbs,
-		})
-	}
-	if r.Resource == "pods" {
-		subresource("binding", "", "", "Binding", "create")
-		// Without this group and version, kubectl's drain deletes pods past their budgets.
-		subresource("eviction", "policy", "v1", "Eviction", "create")
-	}
-	if r.HasScale {
-		subresource("scale", "autoscaling", "v1", "Scale", "get", "patch", "update")
-	}
-	if hasStatus(r) {
-		subresource("status", "", "", r.Kind, "get", "patch", "update")
+	for _, sub := range subresources {
+		if !sub.of(r) {
+			continue
+		}
+		entry := metav1.APIResource{Name: r.Resource + "/" + sub.name, Kind: cmp.Or(sub.kind.Kind, r.Kind), Namespaced: r.Namespaced, Verbs: slices.Clone(sub.verbs)}
+		if sub.kind.Group != "" {
+			entry.Group, entry.Version = sub.kind.Group, sub.kind.Version
+		}
+		resources = append(resources, entry)
 	}
 	return resources
 }
 
+var allVerbs = []string{"create", "delete", "get", "list", "patch", "update", "watch", "deletecollection"}
+
 func verbs(r *kinds.Resource) []string {
 	switch {
 	case !r.Stored:
-		return []string{"create"}
-	case r.Resource == "namespaces":
-		return []string{"create", "delete", "get", "list", "patch", "update", "watch"}
+		return allVerbs[:1]
+	case only[*corev1.Namespace](r):
+		return allVerbs[:len(allVerbs)-1]
 	}
-	return []string{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
+	return allVerbs
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
@@ -24,11 +25,14 @@ import (
 // maxDisruptedPods is how many evictions of one budget may await its controller.
 const maxDisruptedPods = 2000
 
-func (s *server) evict(req *engine.Request) error {
+func (s *Server) evict(req *engine.Request) error {
 	if err := decodeEviction(req); err != nil {
 		return err
 	}
 	if err := s.admission.Namespace(req.Resource, req.Namespace, req.Name); err != nil {
+		return err
+	}
+	if err := s.validate(req, req.Object.(kinds.Object), nil); err != nil {
 		return err
 	}
 	entry, err := s.entry(req)
@@ -40,7 +44,7 @@ func (s *server) evict(req *engine.Request) error {
 	if err := s.spendBudget(req, pod); err != nil {
 		return err
 	}
-	if err := checkDeletion(req, pod); err != nil || len(req.DryRun) > 0 {
+	if err := checkPreconditions(req, pod); err != nil || req.DryRun() {
 		return err
 	}
 	s.engine.Trace.Append(trace.Entry{
@@ -64,26 +68,27 @@ func statusWrite(req *engine.Request) trace.Cause {
 
 // decodeEviction moves the options of either version of Eviction into the request.
 func decodeEviction(req *engine.Request) error {
-	var object metav1.Object
-	var opts *metav1.DeleteOptions
-	if v1, ok := req.Object.(*policyv1.Eviction); ok && v1 != nil {
-		object, opts = v1, v1.DeleteOptions
-	} else if beta, ok := req.Object.(*policyv1beta1.Eviction); ok && beta != nil {
-		object, opts = beta, beta.DeleteOptions
-	} else {
-		return apierrors.NewBadRequest(fmt.Sprintf("the request body must be an Eviction, not %T", req.Object))
+	if beta, ok := req.Object.(*policyv1beta1.Eviction); ok {
+		req.Object = (*policyv1.Eviction)(beta)
 	}
-	if req.Delete = cmp.Or(opts, &metav1.DeleteOptions{}); len(req.DryRun) == 0 {
-		req.DryRun = req.Delete.DryRun
+	object, _ := req.Object.(*policyv1.Eviction)
+	if object == nil {
+		return wrongBody(req, "Eviction")
+	}
+	if req.Delete = cmp.Or(object.DeleteOptions, &metav1.DeleteOptions{}); !req.DryRun() {
+		req.Write.DryRun = req.Delete.DryRun
 	}
 	if req.Namespace == "" { // PolicyV1().Evictions("") goes by the body
 		req.Namespace = object.GetNamespace()
 	}
-	return cmp.Or(placeInNamespace(req, object), checkDryRun(req))
+	if object.Name != req.Name {
+		return apierrors.NewBadRequest("name in URL does not match name in Eviction object")
+	}
+	return cmp.Or(placeInNamespace(req, object), checkDeleteOptions(req.Delete))
 }
 
 // spendBudget takes one disruption from the pod's budget, if the pod costs one.
-func (s *server) spendBudget(req *engine.Request, pod *corev1.Pod) error {
+func (s *Server) spendBudget(req *engine.Request, pod *corev1.Pod) error {
 	if !podstate.Active(pod) || pod.Status.Phase == corev1.PodPending {
 		return nil
 	}
@@ -101,7 +106,7 @@ func (s *server) spendBudget(req *engine.Request, pod *corev1.Pod) error {
 		status.CurrentHealthy >= status.DesiredHealthy && status.DesiredHealthy > 0) {
 		return nil
 	}
-	if err := checkBudget(&budget); err != nil || len(req.DryRun) > 0 {
+	if err := checkBudget(&budget); err != nil || req.DryRun() {
 		return err
 	}
 	now := s.engine.Timestamp()

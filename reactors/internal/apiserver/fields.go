@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
@@ -11,6 +12,7 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/utils/ptr"
 
@@ -34,6 +36,8 @@ func (s fieldSet[T]) read(obj kinds.Object, name string) (string, bool) {
 
 func selectableFields(obj kinds.Object) fieldReader {
 	switch obj.(type) {
+	case *kinds.Custom:
+		return customFields{}
 	case *corev1.Pod:
 		return podFields
 	case *corev1.Event:
@@ -103,6 +107,22 @@ var newEventFields = fieldSet[*eventsv1.Event]{
 	"reason":                    func(e *eventsv1.Event) string { return e.Reason },
 	"reportingController":       func(e *eventsv1.Event) string { return e.ReportingController },
 	"type":                      func(e *eventsv1.Event) string { return e.Type },
+}
+
+// customFields reads the selectableFields of a CRD.
+type customFields struct{}
+
+func (customFields) read(obj kinds.Object, name string) (string, bool) {
+	for _, selectable := range kinds.ForObject(obj).Definition.Version.SelectableFields {
+		if selectable.JSONPath != "."+name {
+			continue
+		}
+		if value, _, _ := unstructured.NestedFieldNoCopy(obj.(*kinds.Custom).Fields, strings.Split(name, ".")...); value != nil {
+			return fmt.Sprint(value), true
+		}
+		return "", true
+	}
+	return "", false
 }
 
 // objectFields implements fields.Fields.

@@ -16,8 +16,11 @@ import (
 )
 
 // AddFixture implements engine.Server.
-func (s *server) AddFixture(actor string, obj kinds.Object) error {
-	resource, cause := kinds.ForObject(obj), trace.Cause{Actor: actor, Verb: trace.Add}
+func (s *Server) AddFixture(actor string, obj kinds.Object) error {
+	resource, err := s.engine.Kinds.Bind(obj)
+	if err != nil {
+		return err
+	}
 	table := s.engine.Store.Table(resource)
 	if err := s.completeFixture(resource, obj); err != nil {
 		return err
@@ -28,13 +31,19 @@ func (s *server) AddFixture(actor string, obj kinds.Object) error {
 		}
 		table.Remove(old, trace.Cause{Actor: actor, Verb: trace.Delete})
 	}
-	table.PutFixture(obj, cause)
+	if err := s.define(obj); err != nil {
+		return err
+	}
+	table.PutFixture(kinds.ToStorage(obj, nil), trace.Cause{Actor: actor, Verb: trace.Add})
 	return nil
 }
 
 // Overwrite implements engine.Server.
-func (s *server) Overwrite(actor string, obj kinds.Object) error {
-	resource := kinds.ForObject(obj)
+func (s *Server) Overwrite(actor string, obj kinds.Object) error {
+	resource, err := s.engine.Kinds.Bind(obj)
+	if err != nil {
+		return err
+	}
 	table := s.engine.Store.Table(resource)
 	entry := table.Entry(store.KeyOf(obj))
 	if entry == nil {
@@ -47,7 +56,10 @@ func (s *server) Overwrite(actor string, obj kinds.Object) error {
 	if err := s.completeFixture(resource, obj); err != nil {
 		return err
 	}
-	if obj.GetUID() != entry.Object.GetUID() {
+	if err := s.define(obj); err != nil {
+		return err
+	}
+	if obj = kinds.ToStorage(obj, entry.Object); obj.GetUID() != entry.Object.GetUID() {
 		table.Remove(entry, trace.Cause{Actor: actor, Verb: trace.Delete})
 		table.PutFixture(obj, trace.Cause{Actor: actor, Verb: trace.Add})
 		return nil
@@ -57,7 +69,7 @@ func (s *server) Overwrite(actor string, obj kinds.Object) error {
 	return nil
 }
 
-func (s *server) completeFixture(resource *kinds.Resource, obj kinds.Object) error {
+func (s *Server) completeFixture(resource *kinds.Resource, obj kinds.Object) error {
 	if !resource.Namespaced {
 		obj.SetNamespace("")
 	}
@@ -76,7 +88,7 @@ func (s *server) completeFixture(resource *kinds.Resource, obj kinds.Object) err
 }
 
 // shiftTimes moves an object that says when it was taken to the cluster's present.
-func (s *server) shiftTimes(obj kinds.Object) error {
+func (s *Server) shiftTimes(obj kinds.Object) error {
 	annotations := obj.GetAnnotations()
 	text, ok := annotations[kinds.AsOfAnnotation]
 	if !ok {
@@ -95,7 +107,7 @@ func (s *server) shiftTimes(obj kinds.Object) error {
 }
 
 // ResolveOwners implements engine.Server.
-func (s *server) ResolveOwners(obj kinds.Object) {
+func (s *Server) ResolveOwners(obj kinds.Object) {
 	refs := obj.GetOwnerReferences()
 	for i := range refs {
 		ref := &refs[i]
@@ -107,7 +119,7 @@ func (s *server) ResolveOwners(obj kinds.Object) {
 			continue
 		}
 		key := store.Key{Namespace: obj.GetNamespace(), Name: ref.Name}
-		if resource := kinds.ForOwner(ref); resource != nil && !resource.Namespaced {
+		if resource := s.engine.Kinds.ForOwner(ref); resource != nil && !resource.Namespaced {
 			key.Namespace = ""
 		}
 		ref.UID = s.fixtureUID(ref.Kind, key)
@@ -116,7 +128,7 @@ func (s *server) ResolveOwners(obj kinds.Object) {
 
 // fixtureUID is a function of the name, so that an owner and its dependents agree
 // on it in whatever order they come. A name that is used again gets a new UID.
-func (s *server) fixtureUID(kind string, key store.Key) types.UID {
+func (s *Server) fixtureUID(kind string, key store.Key) types.UID {
 	for incarnation := 0; ; incarnation++ {
 		sum := sha256.Sum256(fmt.Append(nil, kind, "\x00", key, "\x00", incarnation))
 		uid := types.UID(fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]))
@@ -126,7 +138,7 @@ func (s *server) fixtureUID(kind string, key store.Key) types.UID {
 	}
 }
 
-func (s *server) retireFixture(c store.Change) {
+func (s *Server) retireFixture(c store.Change) {
 	if c.New == nil && c.Entry.Fixture {
 		s.retired[c.Old.GetUID()] = true
 	}

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -19,63 +21,96 @@ import (
 // A filter is a request's namespace and selectors.
 type filter struct {
 	store.Query
-	fields fields.Selector
+	fields   fields.Selector
+	resource *kinds.Resource
 }
 
 func newFilter(req *engine.Request) (f filter, err error) {
-	f.Namespace = req.Namespace
+	f.Namespace, f.resource = req.Namespace, req.Resource
 	if f.Labels, err = labels.Parse(req.List.LabelSelector); err != nil {
 		return f, apierrors.NewBadRequest(err.Error())
 	}
 	if f.fields, err = fields.ParseSelector(req.List.FieldSelector); err != nil {
 		return f, apierrors.NewBadRequest(err.Error())
 	}
-	if req.Resource.Resource == "pods" {
+	if isPods(req.Resource) {
 		f.Node, _ = f.fields.RequiresExactMatch("spec.nodeName")
 	}
 	return f, checkFields(req.Resource, f.fields)
 }
 
 func (f filter) matches(obj kinds.Object) bool {
-	return obj != nil && (f.Namespace == "" || f.Namespace == obj.GetNamespace()) &&
-		f.Labels.Matches(labels.Set(obj.GetLabels())) && f.fields.Matches(objectFields{obj})
+	return obj != nil && (f.Namespace == "" || f.Namespace == obj.GetNamespace()) && f.Labels.Matches(labels.Set(obj.GetLabels())) &&
+		(f.fields.Empty() || f.fields.Matches(objectFields{f.resource.View(obj)}))
 }
 
-func (f filter) from(table *store.Table) []kinds.Object {
+// at returns, in order and in the request's version, the objects that matched at a revision which is not compacted.
+func (f filter) at(table *store.Table, revision uint64) []kinds.Object {
 	var items []kinds.Object
 	if name, ok := f.fields.RequiresExactMatch(metav1.ObjectNameField); !ok || f.Namespace == "" {
 		items = table.Select(f.Query)
 	} else if entry := table.Entry(store.Key{Namespace: f.Namespace, Name: name}); entry != nil {
 		items = append(items, entry.Object)
 	}
-	return store.Sort(slices.DeleteFunc(items, func(obj kinds.Object) bool { return !f.matches(obj) }))
+	if later := table.Since(revision); len(later) > 0 {
+		before := map[store.Key]kinds.Object{}
+		for _, c := range slices.Backward(later) {
+			before[store.KeyOf(c.Object())] = c.Old
+		}
+		items = slices.DeleteFunc(items, func(obj kinds.Object) bool { _, changed := before[store.KeyOf(obj)]; return changed })
+		items = slices.AppendSeq(items, maps.Values(before))
+	}
+	items = store.Sort(slices.DeleteFunc(items, func(obj kinds.Object) bool { return !f.matches(obj) }))
+	for i, obj := range items {
+		items[i] = f.resource.View(obj)
+	}
+	return items
 }
 
 // parseVersion returns zero for a request that takes any version, or the latest.
 func parseVersion(text string) (uint64, error) {
 	revision, err := strconv.ParseUint(cmp.Or(text, "0"), 10, 64)
 	if err != nil {
-		return 0, apierrors.NewBadRequest(fmt.Sprintf("invalid resource version %q", text))
+		return 0, unclassified(field.Invalid(field.NewPath("resourceVersion"), text, err.Error()).Error())
 	}
 	return revision, nil
 }
 
-// list answers in one page whatever the limit, as the API allows a server to.
-func (s *server) list(req *engine.Request) ([]kinds.Object, uint64, error) {
+// checkReached refuses a version that is yet to come. The real server first waits three seconds for it.
+func (s *Server) checkReached(revision uint64) error {
+	current := s.engine.Store.Revision()
+	if revision <= current {
+		return nil
+	}
+	err := apierrors.NewTimeoutError(fmt.Sprintf("Too large resource version: %d, current: %d", revision, current), 1)
+	err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: metav1.CauseTypeResourceVersionTooLarge, Message: "Too large resource version"}}
+	return err
+}
+
+func (s *Server) list(req *engine.Request) (engine.Response, error) {
 	f, err := newFilter(req)
 	if err != nil {
-		return nil, 0, err
+		return engine.Response{}, err
 	}
-	if _, err := parseVersion(req.List.ResourceVersion); err != nil {
-		return nil, 0, err
+	opts, table := req.List, s.table(req)
+	if opts.Continue != "" {
+		return s.nextPage(req, f)
 	}
-	table := s.table(req)
-	revision := s.engine.Store.Revision()
-	switch opts := req.List; {
-	case opts.Continue != "":
-		return nil, 0, apierrors.NewBadRequest("invalid continue token")
-	case opts.ResourceVersionMatch == metav1.ResourceVersionMatchExact && opts.ResourceVersion != store.FormatRevision(revision):
-		return nil, 0, notSimulated("a list at an earlier resourceVersion", "list the present state")
+	asked, err := parseVersion(opts.ResourceVersion)
+	if err != nil {
+		return engine.Response{}, apierrors.NewBadRequest("invalid resource version: " + err.Error())
 	}
-	return f.from(table), revision, nil
+	if err := s.checkReached(asked); err != nil {
+		return engine.Response{}, err
+	}
+	revision, limit := s.engine.Store.Revision(), opts.Limit
+	switch {
+	case opts.ResourceVersion == "0":
+		limit = 0 // the real server answers from its cache, all at once
+	case asked > 0 && (opts.ResourceVersionMatch == metav1.ResourceVersionMatchExact || opts.ResourceVersionMatch == "" && limit > 0):
+		if revision = asked; revision < table.Compacted() {
+			return engine.Response{}, apierrors.NewResourceExpired("The resourceVersion for the provided list is too old.")
+		}
+	}
+	return s.page(&snapshot{snapshotKey: keyOf(req, revision), items: f.at(table, revision)}, cursor{Revision: revision}, limit), nil
 }

@@ -1,24 +1,56 @@
 package apiserver
 
 import (
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/reactors/internal/validation"
 )
 
 var metadataPath = field.NewPath("metadata")
 
 func metadataErrors(resource *kinds.Resource, obj kinds.Object) field.ErrorList {
-	return reword(apivalidation.ValidateObjectMetaAccessor(obj, resource.Namespaced, strategyOf(resource).nameRule(), metadataPath))
+	errs := apivalidation.ValidateObjectMetaAccessor(obj, resource.Namespaced, strategyOf(resource).nameRule(), metadataPath)
+	return append(reword(errs), finalizerErrors(obj)...)
 }
 
 func metadataUpdateErrors(obj, old kinds.Object) field.ErrorList {
-	return reword(append(apivalidation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath),
-		apivalidation.ValidateFinalizers(obj.GetFinalizers(), metadataPath.Child("finalizers"))...))
+	return reword(slices.Concat(apivalidation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath),
+		apivalidation.ValidateFinalizers(obj.GetFinalizers(), metadataPath.Child("finalizers")), finalizerErrors(obj)))
+}
+
+func finalizerErrors(obj kinds.Object) (errs field.ErrorList) {
+	for i, name := range obj.GetFinalizers() {
+		standard := name == string(corev1.FinalizerKubernetes) || name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents
+		if !standard && !strings.Contains(name, "/") && !strategyOf(kinds.ForObject(obj)).has(takesAnyFinalizer) {
+			errs = append(errs, field.Invalid(metadataPath.Child("finalizers").Index(i), name, "name is neither a standard finalizer name nor is it fully qualified"))
+		}
+	}
+	return errs
+}
+
+// versionErrors are those of the rules that depend on more than the object: on the
+// API version that it came in, or on the cluster's compiler of schemas.
+func (s *Server) versionErrors(w *write, old kinds.Object) field.ErrorList {
+	switch obj := w.obj.(type) {
+	case *corev1.Event:
+		if before, _ := old.(*corev1.Event); w.Resource.Group != "" {
+			return validation.EventsAPI(obj, before)
+		}
+	case *kinds.CRD:
+		if w.Subresource == "" && !w.Simulated {
+			before, _ := old.(*kinds.CRD)
+			return validation.Definition(obj, before, s.engine.Kinds.Compiler)
+		}
+	}
+	return nil
 }
 
 // reword gives an incomplete owner reference the error of Kubernetes 1.34, which
@@ -37,6 +69,7 @@ func keepSystemFields(obj, old kinds.Object) {
 	obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 	obj.SetResourceVersion(old.GetResourceVersion())
 	obj.SetGeneration(old.GetGeneration())
+	obj.SetSelfLink(old.GetSelfLink())
 	obj.SetCreationTimestamp(old.GetCreationTimestamp())
 	if obj.GetUID() == "" {
 		obj.SetUID(old.GetUID())
@@ -49,8 +82,24 @@ func keepSystemFields(obj, old kinds.Object) {
 	}
 }
 
-// dropEmptyMetadata turns empty lists and maps into nil, as encoding would.
-func dropEmptyMetadata(obj kinds.Object) {
+// tidyMetadata drops repeated owner references, and turns empty lists and maps into nil, as encoding would.
+func tidyMetadata(w *write) {
+	obj := w.obj
+	if refs := obj.GetOwnerReferences(); len(refs) > 1 {
+		var distinct []metav1.OwnerReference
+		var repeated []string
+		for _, ref := range refs {
+			if slices.ContainsFunc(distinct, func(other metav1.OwnerReference) bool { return other.UID == ref.UID && kinds.Equal(other, ref) }) {
+				repeated = append(repeated, string(ref.UID))
+			} else {
+				distinct = append(distinct, ref)
+			}
+		}
+		if obj.SetOwnerReferences(distinct); len(repeated) > 0 {
+			w.Warnings = append(w.Warnings, ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, "+
+				"and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: "+strings.Join(repeated, ", "))
+		}
+	}
 	if len(obj.GetLabels()) == 0 {
 		obj.SetLabels(nil)
 	}

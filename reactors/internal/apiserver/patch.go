@@ -1,41 +1,74 @@
 package apiserver
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/mergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 )
 
-func (s *server) patch(req *engine.Request) (kinds.Object, error) {
-	if req.PatchType == types.ApplyPatchType {
-		return nil, errApply()
+// maxOperations is how many a JSON patch may have.
+const maxOperations = 10_000
+
+// CheckPatchType refuses a type of patch that the resource does not take.
+func CheckPatchType(req *engine.Request) error {
+	accepted := []string{string(types.JSONPatchType), string(types.MergePatchType), string(types.ApplyPatchType)}
+	if req.Resource.Definition == nil {
+		accepted = append(accepted, string(types.StrategicMergePatchType))
 	}
+	if !slices.Contains(accepted, string(req.PatchType)) {
+		return UnsupportedMediaType(accepted...)
+	}
+	return nil
+}
+
+// UnsupportedMediaType is the answer to a body that is none of these.
+func UnsupportedMediaType(accepted ...string) error {
+	return Failure(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType,
+		"the body of the request was in an unknown format - accepted media types include: "+strings.Join(accepted, ", "))
+}
+
+func (s *Server) patch(req *engine.Request) (kinds.Object, error) {
 	entry, err := s.entry(req)
 	if err != nil {
 		return nil, err
 	}
-	obj := req.Resource.New()
-	if err := applyPatch(req, entry.Object, obj); err != nil {
+	current := req.Resource.View(entry.Object)
+	if req.Resource.Definition == nil {
+		current = kinds.Clone(current)
+		current.GetObjectKind().SetGroupVersionKind(req.Resource.GroupVersionKind())
+	}
+	w := &write{Request: req, obj: req.Resource.New()}
+	if err := applyPatch(req, current, w.obj); err != nil {
 		return nil, err
 	}
-	if err := placeInNamespace(req, obj); err != nil {
+	if err := w.receive(); err != nil {
+		return nil, invalidPatch(req, err)
+	}
+	if err := cmp.Or(placeInNamespace(req, w.obj), checkName(req, w.obj)); err != nil {
 		return nil, err
 	}
-	return s.replace(req, entry, obj)
+	return s.replace(w, entry)
+}
+
+func invalidPatch(req *engine.Request, err error) error {
+	return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(req.Patch), err.Error())})
 }
 
 // applyPatch decodes into result what the request's patch makes of current.
@@ -53,23 +86,38 @@ func applyPatch(req *engine.Request, current, result kinds.Object) (err error) {
 	case types.JSONPatchType:
 		document, err = jsonPatch(document, req.Patch)
 	case types.MergePatchType:
-		if document, err = jsonpatch.MergePatch(document, req.Patch); err != nil {
-			err = apierrors.NewBadRequest("error decoding patch: " + err.Error())
+		if err := readObjectPatch(req); err != nil {
+			return apierrors.NewBadRequest("error decoding patch: " + err.Error())
 		}
-	case types.StrategicMergePatchType:
-		document, err = strategicPatch(document, req.Patch, result)
+		if document, err = jsonpatch.MergePatch(document, req.Patch); err != nil {
+			return apierrors.NewBadRequest(err.Error())
+		}
 	default:
-		err = statusError(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType, fmt.Sprintf(
-			"the body of the request was in an unknown format - accepted media types include: %s, %s, %s, %s",
-			types.JSONPatchType, types.MergePatchType, types.ApplyPatchType, types.StrategicMergePatchType))
+		if err := readObjectPatch(req); err != nil {
+			return apierrors.NewBadRequest(err.Error())
+		}
+		document, err = strategicPatch(document, req.Patch, result)
 	}
 	if err != nil {
 		return err
 	}
-	if err := utiljson.Unmarshal(document, result); err != nil {
-		return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(req.Patch), err.Error())})
+	unread, err := kinds.Unmarshal(document, result)
+	given, wanted := result.GetObjectKind().GroupVersionKind(), BodyKind(req)
+	if err == nil && completeKind(given, wanted) != wanted && req.PatchType != types.StrategicMergePatchType {
+		err = fmt.Errorf("the patch turns the %s into a %s of %s", wanted.Kind, given.Kind, given.GroupVersion())
 	}
+	if err != nil {
+		return invalidPatch(req, err)
+	}
+	req.Unread = append(req.Unread, unread...)
 	return nil
+}
+
+// readObjectPatch checks that a patch is a JSON object, and notes its repeated fields.
+func readObjectPatch(req *engine.Request) error {
+	repeated, err := strictjson.UnmarshalStrict(req.Patch, new(kinds.Fields))
+	req.Unread = append(req.Unread, repeated...)
+	return err
 }
 
 func jsonPatch(document, patch []byte) ([]byte, error) {
@@ -77,9 +125,23 @@ func jsonPatch(document, patch []byte) ([]byte, error) {
 	if err != nil {
 		return nil, apierrors.NewBadRequest("error decoding patch: " + err.Error())
 	}
-	if document, err = operations.Apply(document); err != nil {
+	if len(operations) > maxOperations {
+		return nil, apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("The allowed maximum operations in a JSON patch is %d, got %d", maxOperations, len(operations)))
+	}
+	// Each copy can double the document, so its size is checked after each.
+	for limit := len(document) + len(patch) + MaxBody; len(operations) > 0 && err == nil; {
+		n := 1 + slices.IndexFunc(operations, func(op jsonpatch.Operation) bool { return op.Kind() == "copy" })
+		if n == 0 {
+			n = len(operations)
+		}
+		if document, err = operations[:n].Apply(document); len(document) > limit {
+			err = fmt.Errorf("its copies add more than %d bytes", MaxBody)
+		}
+		operations = operations[n:]
+	}
+	if err != nil {
 		// The real server hides the cause from the message; the details still give it.
-		refusal := statusError(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, "the server rejected our request due to an error in our request")
+		refusal := Failure(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, "the server rejected our request due to an error in our request")
 		refusal.ErrStatus.Details = &metav1.StatusDetails{Causes: []metav1.StatusCause{{Message: err.Error()}}}
 		return nil, refusal
 	}

@@ -4,16 +4,14 @@ package apiserver
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -21,40 +19,54 @@ import (
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
 	"github.com/fakecluster/fakecluster/reactors/internal/admission"
+	"github.com/fakecluster/fakecluster/reactors/internal/ownership"
 	"github.com/fakecluster/fakecluster/reactors/internal/services"
 )
 
-type server struct {
+// A Server is one cluster's API server. It is empty once the engine has closed.
+type Server struct {
 	engine    *engine.Engine
+	apiOnly   bool
 	rand      *loop.Rand
 	admission *admission.Chain
+	hooks     []Hook
+	ownership *ownership.Tracker
 	services  *services.Allocator
 	budgets   *store.Selectors
-	watchers  map[*watcher]bool
-	timeouts  *loop.Queue[*watcher]
+	watches   *watches
+	snapshots []*snapshot        // of the lists that are being paged through
 	retired   map[types.UID]bool // of the fixtures that have gone
 }
 
-// Start makes a server and installs it as e.API.
-func Start(e *engine.Engine) {
-	s := &server{engine: e, rand: e.Loop.Rand("apiserver"), admission: admission.New(e), watchers: map[*watcher]bool{}, retired: map[types.UID]bool{}}
+// Start makes a server and installs it as e.API. If it runs alone, as envtest's does,
+// a pod needs no service account and gets no token.
+func Start(e *engine.Engine, apiOnly bool) *Server {
+	s := &Server{
+		engine: e, rand: e.Loop.Rand("apiserver"), admission: admission.New(e), ownership: ownership.New(e),
+		services: services.NewAllocator(e), watches: newWatches(e), retired: map[types.UID]bool{}, apiOnly: apiOnly,
+	}
+	if apiOnly {
+		s.admission.DisableServiceAccounts()
+	}
 	s.budgets = store.IndexSelectors(store.ViewOf[*policyv1.PodDisruptionBudget](e.Store),
 		func(b *policyv1.PodDisruptionBudget) *metav1.LabelSelector { return b.Spec.Selector })
-	s.services = services.NewAllocator(e)
-	s.timeouts = loop.NewQueue(e.Loop, "watch timeout", 0, s.endWatch)
 	e.API = s
 	e.Store.Subscribe(s.warnIfNotSimulated)
 	e.Store.Subscribe(s.retireFixture)
+	e.Store.Table(kinds.For[*kinds.CRD]()).Subscribe(s.definitionChanged)
 	e.OnClose(func() {
-		for w := range s.watchers {
-			w.abort()
-		}
-		s.admission, s.budgets, s.watchers, s.timeouts = nil, nil, nil, nil
+		s.watches.abortAll()
+		*s = Server{}
 	})
+	return s
 }
 
 // Handle answers a request, and traces it if it is refused.
-func (s *server) Handle(req *engine.Request) (engine.Response, error) {
+func (s *Server) Handle(req *engine.Request) (engine.Response, error) {
+	if !req.Simulated {
+		s.engine.Listen(func(w engine.Warning) { req.Warnings = append(req.Warnings, WarningPrefix+w.String()) })
+		defer s.engine.Listen(nil)
+	}
 	resp, err := s.route(req)
 	if err != nil {
 		entry := trace.Entry{Cause: req.Cause, Time: s.engine.Loop.Now(), Resource: req.Resource, Namespace: req.Namespace, Name: req.Name, Err: err}
@@ -67,61 +79,75 @@ func (s *server) Handle(req *engine.Request) (engine.Response, error) {
 		s.engine.Trace.Append(entry)
 		return engine.Response{}, err
 	}
+	if obj, ok := resp.Object.(kinds.Object); ok && !req.Simulated {
+		resp.Object = req.Resource.View(obj)
+	}
 	return resp, nil
 }
 
-func (s *server) route(req *engine.Request) (resp engine.Response, err error) {
-	resource, verb := req.Resource, req.Verb
-	if err := checkDryRun(req); err != nil {
-		return resp, err
+func (s *Server) route(req *engine.Request) (resp engine.Response, err error) {
+	if !req.Simulated {
+		if err := s.checkRequest(req); err != nil {
+			return resp, err
+		}
 	}
-	switch sub := req.Subresource; {
-	case !resource.Stored:
-		resp.Object, err = s.review(req)
-	case sub == "scale" && resource.HasScale:
+	switch verb, sub := req.Verb, req.Subresource; {
+	case !req.Resource.Stored:
+		return created(s.review(req))
+	case sub == "scale":
 		resp.Object, err = s.scale(req)
-	case sub == "eviction" && resource.Resource == "pods" && verb == trace.Create:
-		err = s.evict(req)
-	case sub == "binding" && resource.Resource == "pods" && verb == trace.Create:
-		err = s.bind(req)
-	case sub != "" && (sub != "status" || !hasStatus(resource)):
-		err = unknownSubresource(req)
+	case sub == "eviction":
+		return created(success(http.StatusCreated), s.evict(req))
+	case sub == "binding":
+		return created(success(http.StatusCreated), s.bind(req))
+	case sub == "token":
+		return created(s.issueToken(req))
 	case verb == trace.Get:
 		resp.Object, err = s.get(req)
 	case verb == trace.List:
-		resp.Items, resp.Revision, err = s.list(req)
+		return s.list(req)
 	case verb == trace.Watch:
 		resp.Watch, err = s.watch(req)
 	case verb == trace.Create:
-		resp.Object, err = s.create(req)
+		return s.create(req)
 	case verb == trace.Update:
-		resp.Object, err = s.update(req)
+		return s.update(req)
+	case verb == trace.Patch && req.PatchType == types.ApplyPatchType:
+		return s.apply(req)
 	case verb == trace.Patch:
 		resp.Object, err = s.patch(req)
 	case verb == trace.Delete:
 		resp.Object, err = s.delete(req)
 	case verb == trace.DeleteCollection:
-		err = s.deleteCollection(req)
-	default:
-		err = apierrors.NewMethodNotSupported(resource.GroupResource(), string(verb))
+		return s.deleteCollection(req)
 	}
 	return resp, err
 }
 
-func (s *server) table(req *engine.Request) *store.Table { return s.engine.Store.Table(req.Resource) }
+func created(obj runtime.Object, err error) (engine.Response, error) {
+	return engine.Response{Object: obj, Created: true}, err
+}
 
-func (s *server) entry(req *engine.Request) (*store.Entry, error) {
+func (s *Server) table(req *engine.Request) *store.Table { return s.engine.Store.Table(req.Resource) }
+
+func (s *Server) entry(req *engine.Request) (*store.Entry, error) {
 	entry := s.table(req).Entry(store.Key{Namespace: req.Namespace, Name: req.Name})
 	if entry == nil && req.Name == "" { // a fixture may have no name
 		return nil, apierrors.NewBadRequest("resource name may not be empty")
 	}
 	if entry == nil {
-		return nil, apierrors.NewNotFound(req.Resource.GroupResource(), req.Name)
+		return nil, apierrors.NewNotFound(registryName(req.Resource), req.Name)
 	}
 	return entry, nil
 }
 
-func (s *server) get(req *engine.Request) (kinds.Object, error) {
+func (s *Server) get(req *engine.Request) (kinds.Object, error) {
+	if req.List != nil {
+		revision, err := parseVersion(req.List.ResourceVersion)
+		if err = cmp.Or(err, s.checkReached(revision)); err != nil {
+			return nil, err
+		}
+	}
 	entry, err := s.entry(req)
 	if err != nil {
 		return nil, err
@@ -129,46 +155,4 @@ func (s *server) get(req *engine.Request) (kinds.Object, error) {
 	return entry.Object, nil
 }
 
-// body returns the request's object, placed in the request's namespace.
-func body(req *engine.Request) (kinds.Object, error) {
-	if !req.Resource.Holds(req.Object) {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("the request body must be a %s, not %T", req.Resource.Kind, req.Object))
-	}
-	obj := req.Object.(kinds.Object)
-	obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{}) // typed clients never see it
-	return obj, placeInNamespace(req, obj)
-}
-
-func placeInNamespace(req *engine.Request, obj metav1.Object) error {
-	if req.Resource.Namespaced && obj.GetNamespace() != "" && obj.GetNamespace() != req.Namespace {
-		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
-	}
-	obj.SetNamespace(req.Namespace)
-	return nil
-}
-
-func checkDryRun(req *engine.Request) error {
-	if len(req.DryRun) == 0 {
-		return nil
-	}
-	errs := metavalidation.ValidateDryRun(field.NewPath("dryRun"), req.DryRun)
-	if len(errs) == 0 {
-		return nil
-	}
-	kind := map[trace.Verb]string{trace.Create: "CreateOptions", trace.Update: "UpdateOptions", trace.Patch: "PatchOptions"}[req.Verb]
-	return apierrors.NewInvalid(schema.GroupKind{Group: metav1.GroupName, Kind: cmp.Or(kind, "DeleteOptions")}, "", errs)
-}
-
-func statusError(code int32, reason metav1.StatusReason, message string) *apierrors.StatusError {
-	return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Reason: reason, Message: message}}
-}
-
-// unclassified is how the real server reports an error that it has no reason for.
-func unclassified(message string) error {
-	return statusError(http.StatusInternalServerError, metav1.StatusReasonUnknown, message)
-}
-
-// NoSuchResource is the answer to a path that the server does not have.
-func NoSuchResource() error {
-	return statusError(http.StatusNotFound, metav1.StatusReasonNotFound, "the server could not find the requested resource")
-}
+func isPods(r *kinds.Resource) bool { return r == kinds.For[*corev1.Pod]() }

@@ -19,8 +19,10 @@ const (
 	createsOnUpdate
 	namedByDNSLabel
 	namedByDNS1035Label
-	namedFreely // by any path segment
-	lacksStatus // although later versions of client-go give it one
+	namedFreely       // by any path segment
+	returnsDeleted    // a deletion is answered with the object, and not with a Status
+	takesAnyFinalizer // even one that has no domain
+	lacksStatus       // although later versions of client-go give it one
 
 	plain     strategy = 0
 	generated          = startsAtGenerationOne | countsChanges
@@ -39,6 +41,7 @@ var strategies = map[string]strategy{
 	"csidrivers":                        countsChanges | needsVersion,
 	"csinodes":                          needsVersion | lacksStatus,
 	"csistoragecapacities":              needsVersion,
+	"customresourcedefinitions":         generated | needsVersion | namedFreely | takesAnyFinalizer,
 	"daemonsets":                        generated,
 	"deployments":                       generated | countsAnnotations,
 	"deviceclasses":                     generated,
@@ -76,12 +79,15 @@ var strategies = map[string]strategy{
 	"runtimeclasses":                    createsOnUpdate | needsVersion,
 	"secrets":                           plain,
 	"selfsubjectaccessreviews":          plain,
+	"selfsubjectreviews":                plain,
+	"selfsubjectrulesreviews":           plain,
 	"serviceaccounts":                   plain,
 	"servicecidrs":                      plain,
 	"services":                          createsOnUpdate | namedByDNS1035Label,
 	"statefulsets":                      generated | namedByDNSLabel,
 	"storageclasses":                    plain,
 	"subjectaccessreviews":              plain,
+	"tokenreviews":                      plain,
 	"validatingadmissionpolicies":       generated | needsVersion,
 	"validatingadmissionpolicybindings": generated | needsVersion,
 	"validatingwebhookconfigurations":   generated | needsVersion,
@@ -90,16 +96,19 @@ var strategies = map[string]strategy{
 }
 
 func strategyOf(r *kinds.Resource) strategy {
+	if r.Definition != nil {
+		return generated | needsVersion | takesAnyFinalizer
+	}
 	if s, ok := strategies[r.Resource]; ok {
 		return s
 	}
 	return generated | namedFreely
 }
 
-// served reports whether the reference cluster would serve the resource.
-func served(r *kinds.Resource) bool {
+// Served reports whether the reference cluster would serve the resource.
+func Served(r *kinds.Resource) bool {
 	_, ok := strategies[r.Resource]
-	return ok && r.Stable()
+	return ok && r.Stable() || r.Definition != nil
 }
 
 func hasStatus(r *kinds.Resource) bool { return r.HasStatus && !strategyOf(r).has(lacksStatus) }

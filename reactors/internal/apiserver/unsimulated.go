@@ -2,86 +2,78 @@ package apiserver
 
 import (
 	"fmt"
-	"net/http"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-// inert says, for each kind that is stored but not acted on, what a real cluster
-// would have done. Kinds that no control plane acts on are not listed.
+// inert says, for each kind that is stored but not acted on, what a real cluster's
+// controllers would have done. Kinds that no control plane acts on are not listed.
 var inert = map[string]string{
-	"certificatesigningrequests":        "it is not signed",
-	"cronjobs":                          "it starts no Jobs",
-	"horizontalpodautoscalers":          "it scales nothing",
-	"jobs":                              "it gets no pods",
-	"limitranges":                       "it sets no defaults or limits",
-	"mutatingwebhookconfigurations":     "its webhooks are not called",
-	"persistentvolumeclaims":            "it is not bound",
-	"persistentvolumes":                 "it is not bound or reclaimed",
-	"replicationcontrollers":            "it gets no pods",
-	"resourceclaims":                    "no devices are allocated",
-	"resourcequotas":                    "it is not enforced",
-	"runtimeclasses":                    "pods do not get its overhead or scheduling rules",
-	"services":                          "it gets no address or endpoints",
-	"statefulsets":                      "it gets no pods",
-	"validatingadmissionpolicybindings": "its policy is not enforced",
-	"validatingwebhookconfigurations":   "its webhooks are not called",
+	"certificatesigningrequests": "it is not signed",
+	"cronjobs":                   "it starts no Jobs",
+	"horizontalpodautoscalers":   "it scales nothing",
+	"jobs":                       "it gets no pods",
+	"persistentvolumeclaims":     "it is not bound",
+	"persistentvolumes":          "it is not bound or reclaimed",
+	"replicationcontrollers":     "it gets no pods",
+	"resourceclaims":             "no devices are allocated",
+	"services":                   "it gets no endpoints",
+	"statefulsets":               "it gets no pods",
 }
 
-func (s *server) warnIfNotSimulated(c store.Change) {
-	if c.New == nil {
-		return
-	}
+// uncalled is the same for the kinds that the API server itself would act on.
+var uncalled = map[string]string{
+	"mutatingwebhookconfigurations":     "its webhooks are not called; write them as hooks for Cluster.Admit",
+	"resourcequotas":                    "it is not enforced",
+	"runtimeclasses":                    "pods do not get its overhead or scheduling rules",
+	"validatingadmissionpolicybindings": "its policy is not enforced",
+	"validatingwebhookconfigurations":   "its webhooks are not called; write them as hooks for Cluster.Admit",
+}
+
+// WarningPrefix starts the warnings that are the simulator's own, and that a real server would not send.
+const WarningPrefix = "fakecluster: "
+
+func (s *Server) warnIfNotSimulated(c store.Change) {
 	switch obj := c.New.(type) {
-	case *corev1.Pod:
+	case nil, *kinds.Custom:
 		return
-	case *corev1.Namespace:
-		if obj.DeletionTimestamp != nil {
-			s.engine.WarnAbout(obj, "", "the deletion of a namespace is not simulated: it stays Terminating, with its content")
+	case *corev1.Pod:
+		if len(obj.Spec.EphemeralContainers) > 0 {
+			s.engine.WarnAbout(obj, "spec.ephemeralContainers", "they are stored, and the kubelet does not run them")
 		}
-	case *corev1.Secret:
-		if len(obj.StringData) > 0 {
-			s.engine.WarnAbout(obj, "stringData", "is not simulated: it is not merged into data")
-		}
+		return
+	case *kinds.CRD:
+		s.warnOfDefinition(obj)
 	}
 	if c.Old != nil {
 		return
 	}
 	resource := c.Entry.Resource()
-	if effect, ok := inert[resource.Resource]; ok {
+	effect := uncalled[resource.Resource]
+	if effect == "" && !s.apiOnly {
+		effect = inert[resource.Resource]
+	}
+	if effect != "" {
 		s.engine.WarnAbout(c.New, "", fmt.Sprintf("%s is stored but not simulated: %s", resource.Kind, effect))
 	}
-	if !served(resource) {
+	if !Served(resource) {
 		message := fmt.Sprintf("Kubernetes 1.34 does not serve %s %s by default: it is stored apart and nothing acts on it", resource.GroupVersion(), resource.Kind)
-		if successor := resource.Successor(); successor != nil && served(successor) {
+		if successor := resource.Successor(); successor != nil && Served(successor) {
 			message += "; use " + successor.GroupVersion().String()
 		}
 		s.engine.WarnAbout(c.New, "apiVersion", message)
-	} else if resource.Group == "events.k8s.io" {
-		s.engine.Warn(engine.Warning{Object: "Event", Field: "apiVersion", Message: "the two event APIs are stored apart: neither shows the other's events"})
 	}
 }
 
-// notSimulated refuses a request that a real server would answer.
-func notSimulated(what, remedy string) error {
-	return statusError(http.StatusNotImplemented, metav1.StatusReasonUnknown, fmt.Sprintf("fakecluster does not simulate %s: %s", what, remedy))
-}
-
-func errApply() error {
-	return notSimulated("server-side apply", "use Create, Update or another type of patch")
-}
-
-func unknownSubresource(req *engine.Request) error {
-	switch name := req.Resource.Resource + "/" + req.Subresource; name {
-	case "pods/log":
-		return notSimulated(name, `the fake clientset ignores this error and answers "fake logs"`)
-	case "pods/ephemeralcontainers", "pods/resize", "pods/exec", "pods/attach", "pods/portforward",
-		"serviceaccounts/token", "namespaces/finalize", "certificatesigningrequests/approval":
-		return notSimulated(name, "answer it with PrependReactor")
+func (s *Server) warnOfDefinition(crd *kinds.CRD) {
+	if s.engine.Kinds.Compiler == nil {
+		s.engine.WarnAbout(crd, "spec.versions[*].schema", "it is not applied, so objects are not pruned, defaulted or validated: use sim.WithCRDValidation")
 	}
-	return NoSuchResource()
+	if c := crd.Spec.Conversion; c != nil && c.Strategy == apiextensionsv1.WebhookConverter {
+		s.engine.WarnAbout(crd, "spec.conversion", "its webhook is not called: converting an object changes only its apiVersion")
+	}
 }

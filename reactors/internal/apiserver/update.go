@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,35 +15,35 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
-	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
+	"github.com/fakecluster/fakecluster/reactors/internal/ownership"
 	"github.com/fakecluster/fakecluster/reactors/internal/validation"
 )
 
 var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
 
-func (s *server) update(req *engine.Request) (kinds.Object, error) {
-	obj, err := body(req)
+func (s *Server) update(req *engine.Request) (resp engine.Response, err error) {
+	w, err := body(req)
 	if err != nil {
-		return nil, err
+		return resp, err
+	}
+	if err := checkName(req, w.obj); err != nil {
+		return resp, err
 	}
 	entry, err := s.entry(req)
-	strategy := strategyOf(req.Resource)
-	switch {
-	case apierrors.IsNotFound(err) && req.Subresource == "" && strategy.has(createsOnUpdate) && obj.GetUID() == "":
-		obj.SetResourceVersion("")
-		return s.create(req)
-	case err != nil:
-		return nil, err
-	case obj.GetResourceVersion() == "" && strategy.has(needsVersion) && !entry.Fixture:
-		return nil, apierrors.NewInvalid(schema.GroupKind{Group: req.Resource.Group, Kind: req.Resource.Resource}, req.Name,
-			field.ErrorList{field.Invalid(metadataPath.Child("resourceVersion"), 0, "must be specified for an update")})
+	if apierrors.IsNotFound(err) && req.Subresource == "" && strategyOf(req.Resource).has(createsOnUpdate) && w.obj.GetUID() == "" {
+		w.obj.SetResourceVersion("")
+		return created(s.insert(w))
 	}
-	if err := checkUID(req, obj.GetUID(), entry.Object); err != nil {
-		return nil, err
+	if err != nil {
+		return resp, err
 	}
-	return s.replace(req, entry, obj)
+	if err := checkUID(req, w.obj.GetUID(), entry.Object); err != nil {
+		return resp, err
+	}
+	resp.Object, err = s.replace(w, entry)
+	return resp, err
 }
 
 // checkUID refuses a write that was meant for an earlier object of the same name.
@@ -52,79 +51,143 @@ func checkUID(req *engine.Request, uid types.UID, old kinds.Object) error {
 	if uid == "" || uid == old.GetUID() {
 		return nil
 	}
-	return apierrors.NewConflict(req.Resource.GroupResource(), req.Name, fmt.Errorf(
+	return apierrors.NewConflict(registryName(req.Resource), req.Name, fmt.Errorf(
 		"StorageError: invalid object, Code: 4, Key: %s, ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: UID in precondition: %s, UID in object meta: %s",
-		path.Join("/registry", req.Resource.Resource, req.Namespace, req.Name), uid, old.GetUID()))
+		storageKey(req), uid, old.GetUID()))
 }
 
-// replace is the end of every update and patch: it makes obj the next version of entry.
-func (s *server) replace(req *engine.Request, entry *store.Entry, obj kinds.Object) (kinds.Object, error) {
-	resource, old := req.Resource, entry.Object
-	if obj.GetName() != req.Name {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", obj.GetName(), req.Name))
+// storageKey returns the object's key in a real server's etcd.
+func storageKey(req *engine.Request) string {
+	prefix := req.Resource.Resource
+	if renamed, ok := storagePrefixes[prefix]; req.Resource.Definition != nil || only[*kinds.CRD](req.Resource) {
+		prefix = req.Resource.Group + "/" + prefix
+	} else if ok {
+		prefix = renamed
 	}
-	if version := obj.GetResourceVersion(); version != "" && version != old.GetResourceVersion() && version != entry.GivenVersion {
-		return nil, apierrors.NewConflict(resource.GroupResource(), req.Name, errModified)
-	}
-	keepSystemFields(obj, old)
-	dropEmptyMetadata(obj)
+	return path.Join("/registry", prefix, req.Namespace, req.Name)
+}
 
-	var errs field.ErrorList
-	if req.Subresource == "status" {
-		if !req.Simulated && !entry.Fixture {
-			defaults.Apply(obj)
-		}
-		resource.CopyContent(obj, old)
-		defaults.OnStatusUpdate(obj, old, s.engine.Timestamp())
-		if !req.Simulated {
-			errs = newErrors(entry, obj, old, validation.Status)
-		}
-	} else {
-		if !entry.Fixture {
-			defaults.Apply(obj)
-		}
-		if err := s.admission.Update(resource, obj, old); err != nil {
-			return nil, err
-		}
-		if svc, ok := obj.(*corev1.Service); ok && !entry.Fixture {
-			if err := s.services.Allocate(svc, old.(*corev1.Service), len(req.DryRun) > 0); err != nil {
-				return nil, err
-			}
-		}
-		errs = updateContent(req, entry, obj)
+var storagePrefixes = map[string]string{
+	"services": "services/specs", "endpoints": "services/endpoints", "nodes": "minions", "replicationcontrollers": "controllers", "ingresses": "ingress",
+}
+
+// replace is the end of every update and patch: it makes the write the next version of entry.
+func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
+	old := entry.Object
+	if w.Resource.Definition != nil {
+		old = w.Resource.View(old)
 	}
-	if !req.Simulated { // components write only valid, real changes
+	w.obj = kinds.ToStorage(w.obj, old)
+	if err := checkVersion(w, entry); err != nil {
+		return nil, err
+	}
+	errs, err := s.prepareNext(w, entry, old)
+	if err != nil {
+		return nil, err
+	}
+	obj := w.obj
+	if !w.Simulated || len(s.hooks) > 0 && w.Subresource == "" { // components write only valid metadata
 		errs = append(newErrors(entry, obj, old, metadataUpdateErrors), errs...)
+		errs = append(errs, s.versionErrors(w, old)...)
 	}
 	if len(errs) > 0 {
-		return nil, apierrors.NewInvalid(resource.GroupKind(), req.Name, errs)
+		return nil, apierrors.NewInvalid(w.Resource.GroupKind(), w.Name, errs)
 	}
-
-	if req.Subresource != "status" {
-		if err := s.admission.Validate(resource, obj, old); err != nil {
-			return nil, err
-		}
+	if err := s.approve(w, kinds.ForObject(obj), old); err != nil {
+		return nil, err
 	}
 	switch {
-	case len(req.DryRun) > 0:
-	case !req.Simulated && kinds.Equal(obj, old):
+	case !w.Simulated && ownership.Unchanged(obj, old): // components write only real changes
 		return old, nil
+	case w.DryRun():
 	case released(obj) && !released(old): // a fixture may be stored as deleted
-		s.table(req).Remove(entry, req.Cause)
+		s.table(w.Request).Remove(entry, w.Cause)
 	default:
-		s.table(req).Put(obj, req.Cause)
+		return obj, s.put(w)
 	}
 	return obj, nil
 }
 
-// updateContent validates an update of the main resource, if it changes more than
-// metadata, and sets its generation. A fixture stays without defaults.
-func updateContent(req *engine.Request, entry *store.Entry, obj kinds.Object) (errs field.ErrorList) {
-	resource, old := req.Resource, entry.Object
-	resource.CopyStatus(obj, old)
+func checkVersion(w *write, entry *store.Entry) error {
+	switch version := w.obj.GetResourceVersion(); {
+	case version == entry.Object.GetResourceVersion():
+	case version == "" && strategyOf(w.Resource).has(needsVersion) && !entry.Fixture && w.Subresource != "scale":
+		return apierrors.NewInvalid(schema.GroupKind{Group: w.Resource.Group, Kind: w.Resource.Resource}, w.Name,
+			field.ErrorList{field.Invalid(metadataPath.Child("resourceVersion"), 0, "must be specified for an update")})
+	case version != "" && version != entry.GivenVersion:
+		return apierrors.NewConflict(registryName(w.Resource), w.Name, errModified)
+	}
+	return nil
+}
+
+// prepareNext keeps of the write what its subresource may change, and validates that.
+// A fixture stays without defaults.
+func (s *Server) prepareNext(w *write, entry *store.Entry, old kinds.Object) (errs field.ErrorList, err error) {
+	keepSystemFields(w.obj, old)
+	tidyMetadata(w)
+	if !entry.Fixture && (!w.Simulated || w.Subresource == "") {
+		defaults.Apply(w.obj)
+	}
+	switch w.Subresource {
+	case "status":
+		kinds.ForObject(old).CopyContent(w.obj, old)
+		defaults.OnStatusUpdate(w.obj, old, s.engine.Timestamp())
+		if !w.Simulated {
+			errs = newErrors(entry, w.obj, old, validation.Status)
+		}
+	case "finalize":
+		kinds.ForObject(old).CopyStatus(w.obj, old)
+		errs = newErrors(entry, w.obj, old, validation.Update)
+	case "ephemeralcontainers":
+		errs = keepEphemeralContainers(w, entry)
+	default:
+		return s.prepareContent(w, entry, old)
+	}
+	s.noteOwnership(w, entry, old)
+	return errs, nil
+}
+
+func (s *Server) noteOwnership(w *write, entry *store.Entry, old kinds.Object) {
+	if !w.applied && (!w.Simulated || !entry.Fixture) {
+		s.ownership.Update(w.Request, w.obj, old)
+	}
+}
+
+func keepEphemeralContainers(w *write, entry *store.Entry) field.ErrorList {
+	given, old := w.obj.(*corev1.Pod), entry.Object.(*corev1.Pod)
+	pod := kinds.Clone(old).(*corev1.Pod)
+	pod.Spec.EphemeralContainers, pod.ManagedFields, w.obj = given.Spec.EphemeralContainers, given.ManagedFields, pod
+	if !kinds.Equal(pod.Spec.EphemeralContainers, old.Spec.EphemeralContainers) {
+		pod.Generation++
+	}
+	return newErrors(entry, pod, old, func(obj, old kinds.Object) field.ErrorList {
+		return validation.EphemeralContainers(obj.(*corev1.Pod), old.(*corev1.Pod))
+	})
+}
+
+// prepareContent admits and validates an update of the main resource, and sets its generation.
+func (s *Server) prepareContent(w *write, entry *store.Entry, old kinds.Object) (errs field.ErrorList, err error) {
+	resource := kinds.ForObject(old)
+	resource.CopyStatus(w.obj, old)
+	s.noteOwnership(w, entry, old)
+	if err := s.admission.Update(resource, w.obj, old); err != nil {
+		return nil, err
+	}
+	if changed, err := s.mutate(w, old); err != nil {
+		return nil, err
+	} else if changed {
+		keepSystemFields(w.obj, old)
+		resource.CopyStatus(w.obj, old)
+	}
+	obj := w.obj
+	if svc, ok := obj.(*corev1.Service); ok && !entry.Fixture {
+		if err := s.services.Allocate(svc, old.(*corev1.Service), w.DryRun()); err != nil {
+			return nil, err
+		}
+	}
 	defaults.OnUpdate(obj, old)
 	changed := !resource.SameContent(obj, old)
-	if changed || !req.Simulated {
+	if changed || !w.Simulated {
 		errs = newErrors(entry, obj, old, validation.Update)
 	}
 	if !changed {
@@ -136,40 +199,7 @@ func updateContent(req *engine.Request, entry *store.Entry, obj kinds.Object) (e
 		strategy.has(countsAnnotations) && !maps.Equal(obj.GetAnnotations(), old.GetAnnotations()) {
 		obj.SetGeneration(old.GetGeneration() + 1)
 	}
-	return errs
-}
-
-// newErrors validates obj, but does not hold against it what was already wrong with a fixture.
-func newErrors(entry *store.Entry, obj, old kinds.Object, validate func(obj, old kinds.Object) field.ErrorList) field.ErrorList {
-	if entry.Fixture {
-		obj, old = completed(obj, old)
-	}
-	errs := validate(obj, old)
-	if len(errs) == 0 || !entry.Fixture {
-		return errs
-	}
-	before := validate(old, old)
-	return slices.DeleteFunc(errs, func(err *field.Error) bool {
-		return slices.ContainsFunc(before, func(other *field.Error) bool { return other.Field == err.Field && other.Type == err.Type })
-	})
-}
-
-// completed returns two versions of a fixture with their defaults, for validation. A
-// pull policy that both leave out does not differ for following the image.
-func completed(obj, old kinds.Object) (kinds.Object, kinds.Object) {
-	next, last := defaults.Copy(obj), defaults.Copy(old)
-	if _, ok := obj.(*corev1.Pod); ok {
-		containers := func(obj kinds.Object) []*corev1.Container {
-			return slices.Collect(podstate.Containers(&obj.(*corev1.Pod).Spec))
-		}
-		given, stored, nextOnes, lastOnes := containers(obj), containers(old), containers(next), containers(last)
-		for i := range min(len(given), len(stored)) {
-			if given[i].ImagePullPolicy == stored[i].ImagePullPolicy {
-				nextOnes[i].ImagePullPolicy = lastOnes[i].ImagePullPolicy
-			}
-		}
-	}
-	return next, last
+	return errs, nil
 }
 
 // released reports whether nothing holds a deleted object any more.

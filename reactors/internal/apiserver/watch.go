@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-func (s *server) watch(req *engine.Request) (watch.Interface, error) {
+func (s *Server) watch(req *engine.Request) (watch.Interface, error) {
 	f, err := newFilter(req)
 	if err != nil {
 		return nil, err
@@ -23,31 +24,36 @@ func (s *server) watch(req *engine.Request) (watch.Interface, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := newWatcher(func(w *watcher) {
-		_ = s.engine.Do(func() error { s.endWatch(w); w.abort(); delete(s.watchers, w); return nil })
-	})
-	s.watchers[w] = true
+	initial, now := ptr.Deref(opts.SendInitialEvents, from == 0), s.engine.Store.Revision()
+	if initial {
+		if err := s.checkReached(from); err != nil {
+			return nil, err
+		}
+	}
+	w := s.watches.open(req)
+	w.seen = cmp.Or(from, now)
 	deliver := func(c store.Change) {
-		if c.Revision > from {
-			w.send(eventFor(f, c))
+		if e := eventFor(f, c); c.Revision > from && e.kind != "" {
+			w.seen = c.Revision
+			w.send(e)
 		}
 	}
 
 	switch {
-	case ptr.Deref(opts.SendInitialEvents, from == 0):
-		for _, obj := range f.from(table) {
+	case initial:
+		for _, obj := range f.at(table, now) {
 			w.send(event{watch.Added, obj, 0})
 		}
-		if opts.SendInitialEvents != nil && opts.AllowWatchBookmarks {
+		if w.seen = now; opts.SendInitialEvents != nil && opts.AllowWatchBookmarks {
 			bookmark := req.Resource.New()
 			bookmark.SetAnnotations(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
-			w.send(event{watch.Bookmark, bookmark, s.engine.Store.Revision()})
+			w.send(event{watch.Bookmark, bookmark, now})
 		}
 	case from == 0:
 	case from < table.Compacted():
 		expired := apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", from, table.Compacted()))
 		w.send(event{watch.Error, &expired.ErrStatus, 0})
-		s.endWatch(w)
+		s.watches.end(w)
 		return w, nil
 	default:
 		for _, c := range table.Since(from) {
@@ -56,7 +62,7 @@ func (s *server) watch(req *engine.Request) (watch.Interface, error) {
 	}
 	w.unfollow = table.Follow(deliver)
 	if seconds := ptr.Deref(opts.TimeoutSeconds, 0); seconds > 0 && seconds < 1<<32 {
-		s.timeouts.AddDeadline(w, s.engine.Loop.Now().Add(time.Duration(seconds)*time.Second))
+		s.watches.timeouts.AddDeadline(w, s.engine.AfterForCaller(time.Duration(seconds)*time.Second))
 	}
 	return w, nil
 }
@@ -73,16 +79,4 @@ func eventFor(f filter, c store.Change) event {
 		return event{watch.Deleted, c.Old, c.Revision}
 	}
 	return event{}
-}
-
-// endWatch sends w nothing more. Its channel closes after the events already sent.
-func (s *server) endWatch(w *watcher) {
-	if w.unfollow != nil {
-		w.unfollow()
-		w.unfollow = nil
-	}
-	s.timeouts.Forget(w)
-	if w.finish() {
-		delete(s.watchers, w)
-	}
 }

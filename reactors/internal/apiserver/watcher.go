@@ -3,9 +3,11 @@ package apiserver
 import (
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
@@ -17,12 +19,24 @@ type event struct {
 	revision uint64 // replaces the object's resourceVersion, unless zero
 }
 
-func (e event) copy() watch.Event {
-	obj := e.object.DeepCopyObject()
-	if e.revision != 0 {
-		obj.(kinds.Object).SetResourceVersion(store.FormatRevision(e.revision))
+// copy returns the event as the watcher's reader gets it.
+func (w *watcher) copy(e event) watch.Event {
+	obj, ok := e.object.(kinds.Object)
+	if !ok {
+		return watch.Event{Type: e.kind, Object: e.object}
 	}
-	return watch.Event{Type: e.kind, Object: obj}
+	if obj = w.resource.View(obj); e.revision != 0 {
+		obj = kinds.Clone(obj)
+		obj.SetResourceVersion(store.FormatRevision(e.revision))
+	}
+	if w.export == nil {
+		return watch.Event{Type: e.kind, Object: obj.DeepCopyObject()}
+	}
+	exported, err := w.export(obj)
+	if err != nil {
+		return watch.Event{Type: watch.Error, Object: &apierrors.NewInternalError(err).ErrStatus}
+	}
+	return watch.Event{Type: e.kind, Object: exported}
 }
 
 // A watcher never blocks its sender and never drops an event. While its reader
@@ -32,7 +46,13 @@ type watcher struct {
 	result   chan watch.Event
 	aborted  chan struct{}
 	stop     func(*watcher)
-	unfollow func()
+	resource *kinds.Resource
+	export   func(kinds.Object) (runtime.Object, error)
+
+	// These are guarded by the engine's lock.
+	unfollow  func()
+	bookmarks bool
+	seen      uint64 // the latest revision that its reader knows to be past
 
 	mu       sync.Mutex
 	backlog  []event
@@ -40,8 +60,11 @@ type watcher struct {
 	finished bool
 }
 
-func newWatcher(stop func(*watcher)) *watcher {
-	return &watcher{result: make(chan watch.Event, 128), aborted: make(chan struct{}), stop: stop}
+func newWatcher(req *engine.Request, stop func(*watcher)) *watcher {
+	return &watcher{
+		resource: req.Resource, export: req.Export, bookmarks: req.List.AllowWatchBookmarks,
+		result: make(chan watch.Event, 128), aborted: make(chan struct{}), stop: stop,
+	}
 }
 
 // ResultChan implements watch.Interface.
@@ -53,13 +76,10 @@ func (w *watcher) Stop() { w.stop(w) }
 func (w *watcher) String() string { return "a watch" }
 
 func (w *watcher) send(e event) {
-	if e.kind == "" {
-		return
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.feeding && len(w.result) < cap(w.result) {
-		w.result <- e.copy()
+		w.result <- w.copy(e)
 		return
 	}
 	w.backlog = append(w.backlog, e)
@@ -72,7 +92,7 @@ func (w *watcher) send(e event) {
 func (w *watcher) feed() {
 	for e, ok := w.next(); ok; e, ok = w.next() {
 		select {
-		case w.result <- e.copy():
+		case w.result <- w.copy(e):
 		case <-w.aborted:
 		}
 	}

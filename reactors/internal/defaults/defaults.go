@@ -28,7 +28,7 @@ type filler interface {
 var noRules = &rules[kinds.Object]{}
 
 func fillerOf(obj kinds.Object) filler {
-	for _, family := range [...]func(kinds.Object) filler{podKinds, workloadKinds, clusterKinds, serviceKinds, storageKinds} {
+	for _, family := range [...]func(kinds.Object) filler{podKinds, workloadKinds, clusterKinds, serviceKinds, storageKinds, extensionKinds} {
 		if f := family(obj); f != nil {
 			return f
 		}

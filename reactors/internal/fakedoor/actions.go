@@ -1,18 +1,15 @@
 package fakedoor
 
 import (
-	"reflect"
+	"cmp"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
-	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
 	"github.com/fakecluster/fakecluster/reactors/internal/apiserver"
 )
@@ -22,77 +19,82 @@ func answeredByFake(action clienttesting.Action) bool {
 	return action.GetResource().Version == "" || action.GetVerb() == "get-field-selector"
 }
 
-// decode turns an action into a request. The fake hands reactors a copy of the
-// action, so the request can keep its parts.
-func decode(actor string, action clienttesting.Action) (*engine.Request, error) {
-	req := &engine.Request{
-		Cause:    trace.Cause{Actor: actor, Verb: trace.Verb(action.GetVerb()), Subresource: action.GetSubresource()},
-		Resource: kinds.ForResource(action.GetResource()), Namespace: action.GetNamespace(),
-	}
+// newRequest starts a request.
+func (d *door) newRequest(verb trace.Verb, gvr schema.GroupVersionResource, namespace string) (*engine.Request, error) {
+	req := &engine.Request{Cause: trace.Cause{Actor: d.actor, Verb: verb}, Resource: d.catalog.ForResource(gvr), Namespace: namespace}
 	if req.Resource == nil {
+		return nil, d.noSuchResource(gvr)
+	}
+	if !req.Resource.Namespaced && namespace != "" {
 		return nil, apiserver.NoSuchResource()
 	}
+	if d.form != typed || req.Resource.Definition != nil {
+		req.Export = func(obj kinds.Object) (runtime.Object, error) { return d.export(obj) }
+	}
+	return req, nil
+}
+
+func (d *door) noSuchResource(gvr schema.GroupVersionResource) error {
+	if d.form == typed { // the code that expects a generated fake to know its kinds may take NotFound in its stride
+		_ = d.engine.Do(func() error {
+			d.engine.Warn(engine.Warning{Object: gvr.GroupResource().String(), Message: "no such resource is served in " + gvr.Version + ": load its CRD, or pass its scheme to sim.WithScheme"})
+			return nil
+		})
+	}
+	return apiserver.NoSuchResource()
+}
+
+// request turns an action into a request. The fake hands reactors a copy of the
+// action, so the request can keep its parts.
+func (d *door) request(action clienttesting.Action) (*engine.Request, error) {
+	req, err := d.newRequest(trace.Verb(action.GetVerb()), action.GetResource(), action.GetNamespace())
+	if err != nil {
+		return nil, err
+	}
+	req.Subresource = action.GetSubresource()
 	switch a := action.(type) {
 	case clienttesting.GetActionImpl:
-		req.Name = a.Name
+		req.Name, req.List = a.Name, &metav1.ListOptions{ResourceVersion: a.GetOptions.ResourceVersion}
 	case clienttesting.ListActionImpl:
 		req.List = &a.ListOptions
 	case clienttesting.WatchActionImpl:
 		req.List = &a.ListOptions
 	case clienttesting.CreateActionImpl:
-		req.Name, req.Object, req.DryRun = a.Name, a.Object, a.CreateOptions.DryRun
+		req.Name, req.Object, req.Write = a.Name, a.Object, writeOptions(metav1.UpdateOptions(a.CreateOptions))
 		if req.Name == "" && req.Subresource != "" {
 			req.Name = nameOf(a.Object)
 		}
 	case clienttesting.UpdateActionImpl:
-		req.Name, req.Object, req.DryRun = nameOf(a.Object), a.Object, a.UpdateOptions.DryRun
+		req.Name, req.Object, req.Write = nameOf(a.Object), a.Object, writeOptions(a.UpdateOptions)
 	case clienttesting.PatchActionImpl:
-		req.Name, req.PatchType, req.Patch, req.DryRun = a.Name, a.PatchType, a.Patch, a.PatchOptions.DryRun
+		req.Name, req.PatchType, req.Patch, req.Write = a.Name, a.PatchType, a.Patch, a.PatchOptions
 	case clienttesting.DeleteActionImpl:
-		req.Name, req.Delete, req.DryRun = a.Name, &a.DeleteOptions, a.DeleteOptions.DryRun
+		req.Name, req.Delete, req.Write.DryRun = a.Name, &a.DeleteOptions, a.DeleteOptions.DryRun
 	case clienttesting.DeleteCollectionActionImpl:
-		req.Verb, req.List, req.Delete, req.DryRun = trace.DeleteCollection, &a.ListOptions, &a.DeleteOptions, a.DeleteOptions.DryRun
+		req.Verb, req.List, req.Delete, req.Write.DryRun = trace.DeleteCollection, &a.ListOptions, &a.DeleteOptions, a.DeleteOptions.DryRun
 	default:
-		if req.Subresource == "" {
-			return nil, apierrors.NewMethodNotSupported(req.Resource.GroupResource(), action.GetVerb())
-		}
+		return nil, d.unknownAction(req)
 	}
-	return req, nil
+	req.Manager = cmp.Or(req.Write.FieldManager, defaultManager())
+	return req, d.decode(req)
+}
+
+// unknownAction refuses an action that has only a verb, such as a pod's GetLogs.
+func (d *door) unknownAction(req *engine.Request) error {
+	if req.Subresource != "" && apiserver.CheckVerb(req) != nil {
+		_, err := d.caller.Call(req)
+		return err
+	}
+	return apiserver.NoSuchMethod()
+}
+
+func writeOptions(opts metav1.UpdateOptions) metav1.PatchOptions {
+	return metav1.PatchOptions{DryRun: opts.DryRun, FieldManager: opts.FieldManager, FieldValidation: opts.FieldValidation}
 }
 
 func nameOf(obj runtime.Object) string {
-	if named, ok := obj.(metav1.Object); ok && !reflect.ValueOf(obj).IsNil() {
+	if named, ok := obj.(metav1.Object); ok && !kinds.IsNil(obj) {
 		return named.GetName()
 	}
 	return ""
-}
-
-// encode copies a response for the caller. Stored objects are immutable, so it needs no lock.
-func encode(req *engine.Request, resp engine.Response) (runtime.Object, error) {
-	switch {
-	case req.Verb == trace.List:
-		return newList(req.Resource, resp)
-	case resp.Object == nil || req.Verb == trace.Delete:
-		return nil, nil
-	case req.Verb == trace.Patch && req.Subresource == "scale":
-		// The typed client would panic on a Scale. A real one decodes it as its own kind.
-		obj := req.Resource.New()
-		obj.SetName(req.Name)
-		obj.SetNamespace(req.Namespace)
-		return obj, nil
-	}
-	return resp.Object.DeepCopyObject(), nil
-}
-
-func newList(resource *kinds.Resource, resp engine.Response) (runtime.Object, error) {
-	list, err := scheme.Scheme.New(resource.GroupVersion().WithKind(resource.Kind + "List"))
-	if err != nil {
-		return nil, err
-	}
-	list.(metav1.ListInterface).SetResourceVersion(store.FormatRevision(resp.Revision))
-	items := make([]runtime.Object, len(resp.Items))
-	for i, item := range resp.Items {
-		items[i] = item.DeepCopyObject()
-	}
-	return list, meta.SetList(list, items)
 }

@@ -1,6 +1,8 @@
 package fakedoor
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,18 +16,14 @@ import (
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
-	"github.com/fakecluster/fakecluster/reactors/internal/apiserver"
 )
 
 // storeTracker is the cluster's store as a testing.ObjectTracker. Like client-go's
 // own, it writes what it is given, past every rule.
-type storeTracker struct {
-	engine *engine.Engine
-	actor  string
-}
+type storeTracker struct{ *door }
 
 func (t *storeTracker) Add(obj runtime.Object) error {
-	objects, err := kinds.Copies(obj)
+	objects, err := t.catalog.Import(obj)
 	if err != nil {
 		return err
 	}
@@ -45,81 +43,96 @@ func (t *storeTracker) Patch(gvr schema.GroupVersionResource, obj runtime.Object
 	return t.write(gvr, obj, ns, engine.Server.Overwrite)
 }
 
-func (t *storeTracker) Apply(gvr schema.GroupVersionResource, obj runtime.Object, ns string, _ ...metav1.PatchOptions) error {
-	_, _, err := t.request(gvr, &engine.Request{Cause: trace.Cause{Verb: trace.Patch}, Namespace: ns, Name: nameOf(obj), PatchType: types.ApplyPatchType})
+// Apply goes through the API's rules, since merging is one of them.
+func (t *storeTracker) Apply(gvr schema.GroupVersionResource, obj runtime.Object, ns string, opts ...metav1.PatchOptions) error {
+	patch, err := json.Marshal(obj)
+	if err != nil {
+		return err
+	}
+	_, _, err = t.handle(trace.Patch, gvr, ns, func(req *engine.Request) {
+		req.Name, req.PatchType, req.Patch, req.Write = nameOf(obj), types.ApplyPatchType, patch, *first(opts)
+		req.Write.FieldManager = cmp.Or(req.Write.FieldManager, defaultManager())
+	})
 	return err
 }
 
 func (t *storeTracker) Delete(gvr schema.GroupVersionResource, ns, name string, _ ...metav1.DeleteOptions) error {
-	resource := kinds.ForResource(gvr)
-	if resource == nil {
-		return apiserver.NoSuchResource()
+	req, err := t.newRequest(trace.Delete, gvr, ns)
+	if err != nil {
+		return err
 	}
 	return t.engine.Do(func() error {
-		table := t.engine.Store.Table(resource)
+		table := t.engine.Store.Table(req.Resource)
 		entry := table.Entry(store.Key{Namespace: ns, Name: name})
 		if entry == nil {
 			return apierrors.NewNotFound(gvr.GroupResource(), name)
 		}
-		table.Remove(entry, trace.Cause{Actor: t.actor, Verb: trace.Delete})
+		table.Remove(entry, req.Cause)
 		return nil
 	})
 }
 
 func (t *storeTracker) Get(gvr schema.GroupVersionResource, ns, name string, _ ...metav1.GetOptions) (runtime.Object, error) {
-	obj, _, err := t.request(gvr, &engine.Request{Cause: trace.Cause{Verb: trace.Get}, Namespace: ns, Name: name})
+	obj, _, err := t.handle(trace.Get, gvr, ns, func(req *engine.Request) { req.Name = name })
 	return obj, err
 }
 
 func (t *storeTracker) List(gvr schema.GroupVersionResource, _ schema.GroupVersionKind, ns string, opts ...metav1.ListOptions) (runtime.Object, error) {
-	list, _, err := t.request(gvr, &engine.Request{Cause: trace.Cause{Verb: trace.List}, Namespace: ns, List: first(opts)})
+	list, _, err := t.handle(trace.List, gvr, ns, func(req *engine.Request) { req.List = first(opts) })
 	return list, err
 }
 
 func (t *storeTracker) Watch(gvr schema.GroupVersionResource, ns string, opts ...metav1.ListOptions) (watch.Interface, error) {
-	list := first(opts)
-	if len(opts) == 0 {
-		list.SendInitialEvents = new(bool) // client-go's tracker sends only what happens later
-	}
-	_, w, err := t.request(gvr, &engine.Request{Cause: trace.Cause{Verb: trace.Watch}, Namespace: ns, List: list})
+	_, w, err := t.handle(trace.Watch, gvr, ns, func(req *engine.Request) {
+		if req.List = first(opts); len(opts) == 0 { // client-go's tracker sends only what happens later
+			req.List.SendInitialEvents, req.List.ResourceVersionMatch = new(bool), metav1.ResourceVersionMatchNotOlderThan
+		}
+	})
 	return w, err
 }
 
-func first(opts []metav1.ListOptions) *metav1.ListOptions {
+func first[T any](opts []T) *T {
 	if len(opts) == 0 {
-		return &metav1.ListOptions{}
+		return new(T)
 	}
 	return &opts[0]
 }
 
-func (t *storeTracker) request(gvr schema.GroupVersionResource, req *engine.Request) (runtime.Object, watch.Interface, error) {
-	if req.Actor, req.Resource = t.actor, kinds.ForResource(gvr); req.Resource == nil {
-		return nil, nil, apiserver.NoSuchResource()
-	}
-	var resp engine.Response
-	err := t.engine.Do(func() (err error) {
-		resp, err = t.engine.API.Handle(req)
-		return err
-	})
+// handle never slows its caller, which may be a reactor that holds the fake's mutex.
+func (t *storeTracker) handle(verb trace.Verb, gvr schema.GroupVersionResource, ns string, complete func(*engine.Request)) (runtime.Object, watch.Interface, error) {
+	req, err := t.newRequest(verb, gvr, ns)
 	if err != nil {
 		return nil, nil, err
 	}
-	obj, err := encode(req, resp)
+	complete(req)
+	var resp engine.Response
+	if err := t.engine.Do(func() (err error) {
+		resp, err = t.engine.API.Handle(req)
+		return err
+	}); err != nil {
+		return nil, nil, err
+	}
+	obj, err := t.encode(req, resp)
 	return obj, resp.Watch, err
 }
 
 func (t *storeTracker) write(gvr schema.GroupVersionResource, given runtime.Object, ns string, put func(engine.Server, string, kinds.Object) error) error {
-	resource := kinds.ForResource(gvr)
-	if resource == nil {
-		return apiserver.NoSuchResource()
+	req, err := t.newRequest(trace.Update, gvr, ns)
+	if err != nil {
+		return err
 	}
-	if !resource.Holds(given) {
-		return apierrors.NewBadRequest(fmt.Sprintf("%s holds objects of kind %s, not %T", gvr.Resource, resource.Kind, given))
+	objects, err := t.catalog.Import(given)
+	if err != nil {
+		return apierrors.NewBadRequest(err.Error())
 	}
-	obj := given.DeepCopyObject().(kinds.Object)
-	if obj.GetNamespace() != "" && obj.GetNamespace() != ns {
-		return apierrors.NewBadRequest(fmt.Sprintf("the object is in namespace %q, and the request in %q", obj.GetNamespace(), ns))
+	for _, obj := range objects {
+		if resource, _ := t.catalog.Bind(obj); resource != req.Resource {
+			return apierrors.NewBadRequest(fmt.Sprintf("%s holds objects of kind %s, not %T", gvr.Resource, req.Resource.Kind, given))
+		}
+		if obj.GetNamespace() != "" && obj.GetNamespace() != ns {
+			return apierrors.NewBadRequest(fmt.Sprintf("the object is in namespace %q, and the request in %q", obj.GetNamespace(), ns))
+		}
+		obj.SetNamespace(ns)
 	}
-	obj.SetNamespace(ns)
-	return t.engine.PutAll([]kinds.Object{obj}, func(_ int, obj kinds.Object) error { return put(t.engine.API, t.actor, obj) })
+	return t.engine.PutAll(objects, func(_ int, obj kinds.Object) error { return put(t.engine.API, t.actor, obj) })
 }

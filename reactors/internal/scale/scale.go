@@ -6,6 +6,7 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -16,18 +17,22 @@ type fields struct {
 	current  int32
 	selector *metav1.LabelSelector
 	template *corev1.PodTemplateSpec
+
+	selectorText string // in place of selector
 }
 
 func fieldsOf(obj kinds.Object) (fields, bool) {
 	switch obj := obj.(type) {
+	case *kinds.Custom:
+		return customFields(obj)
 	case *appsv1.Deployment:
-		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, &obj.Spec.Template}, true
+		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, &obj.Spec.Template, ""}, true
 	case *appsv1.ReplicaSet:
-		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, &obj.Spec.Template}, true
+		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, &obj.Spec.Template, ""}, true
 	case *appsv1.StatefulSet:
-		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, &obj.Spec.Template}, true
+		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, &obj.Spec.Template, ""}, true
 	case *corev1.ReplicationController:
-		return fields{&obj.Spec.Replicas, obj.Status.Replicas, &metav1.LabelSelector{MatchLabels: obj.Spec.Selector}, obj.Spec.Template}, true
+		return fields{&obj.Spec.Replicas, obj.Status.Replicas, &metav1.LabelSelector{MatchLabels: obj.Spec.Selector}, obj.Spec.Template, ""}, true
 	}
 	return fields{}, false
 }
@@ -57,15 +62,19 @@ func Of(obj kinds.Object) *autoscalingv1.Scale {
 		Name: obj.GetName(), Namespace: obj.GetNamespace(), UID: obj.GetUID(),
 		ResourceVersion: obj.GetResourceVersion(), CreationTimestamp: obj.GetCreationTimestamp(),
 	}}
-	scale.Spec.Replicas, scale.Status.Replicas = ptr.Deref(*f.wanted, 1), f.current
-	if selector, err := metav1.LabelSelectorAsSelector(f.selector); err == nil {
+	scale.Spec.Replicas, scale.Status.Replicas, scale.Status.Selector = ptr.Deref(*f.wanted, 1), f.current, f.selectorText
+	if selector, err := metav1.LabelSelectorAsSelector(f.selector); err == nil && f.selector != nil {
 		scale.Status.Selector = selector.String()
 	}
 	return scale
 }
 
 // Set sets the replica count of obj, whose kind must have a scale.
-func Set(obj kinds.Object, replicas int32) {
+func Set(obj kinds.Object, replicas int32) error {
+	if custom, ok := obj.(*kinds.Custom); ok {
+		return unstructured.SetNestedField(custom.Fields, int64(replicas), Path(kinds.ForObject(obj))...)
+	}
 	f, _ := fieldsOf(obj)
 	*f.wanted = &replicas
+	return nil
 }

@@ -29,7 +29,7 @@ type checker interface {
 var noRules = &rules[kinds.Object]{}
 
 func checkerOf(obj kinds.Object) checker {
-	for _, family := range [...]func(kinds.Object) checker{podKinds, workloadKinds, clusterKinds, serviceKinds, storageKinds} {
+	for _, family := range [...]func(kinds.Object) checker{podKinds, workloadKinds, clusterKinds, serviceKinds, storageKinds, extensionKinds} {
 		if c := family(obj); c != nil {
 			return c
 		}

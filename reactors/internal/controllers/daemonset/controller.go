@@ -97,7 +97,7 @@ func (c *controller) nodeChanged(old, node *corev1.Node, _ *store.Entry) {
 func (c *controller) sync(key store.Key) {
 	ds, ok := workload.Get(c.Engine, c.sets, key)
 	if !ok {
-		c.Retry.Done(key, nil)
+		c.Queue.Retry(key, nil)
 		return
 	}
 	d := c.daemons[key]
@@ -119,7 +119,7 @@ func (c *controller) sync(key store.Key) {
 	if ds.DeletionTimestamp == nil {
 		c.roll(d, touched)
 	}
-	c.Retry.Done(key, err)
+	c.Queue.Retry(key, err)
 
 	status := d.total.status()
 	status.ObservedGeneration, status.Conditions, status.CollisionCount = ds.Generation, ds.Status.Conditions, ds.Status.CollisionCount

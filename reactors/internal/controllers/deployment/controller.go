@@ -89,7 +89,7 @@ func (c *controller) sync(key store.Key) {
 	d, ok := workload.Get(c.Engine, c.deployments, key)
 	if !ok {
 		delete(c.matched, key)
-		c.Retry.Done(key, nil)
+		c.Queue.Retry(key, nil)
 		return
 	}
 	if _, selectsHash := d.Spec.Selector.MatchLabels[hashLabel]; selectsHash {
@@ -119,7 +119,7 @@ func (c *controller) sync(key store.Key) {
 		r.trimHistory()
 	}
 	r.writeStatus(d)
-	c.Retry.Done(key, r.err)
+	c.Queue.Retry(key, r.err)
 	if deadline, ok := r.progressDeadline(); ok && deadline.After(c.Engine.Loop.Now()) {
 		c.Queue.AddDeadline(key, deadline)
 	}

@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -19,7 +20,7 @@ func (r *rollout) houseFixtures() {
 			pod = pod.DeepCopy()
 			pod.Labels = labels.Merge(pod.Labels, r.current.Spec.Template.Labels)
 			*metav1.GetControllerOfNoCopy(pod) = workload.ControllerRef(r.current)
-			_ = r.Client.Update(pod) // a change of metadata alone is not refused
+			r.err = cmp.Or(r.err, r.Client.Update(pod))
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (c *controller) scaleOf(o *owner) (types.UID, int32, error) {
 	case entry == nil && o.fixtures:
 		return o.ref.UID, o.peak, nil
 	case entry == nil && !known:
-		c.engine.WarnAbout(o.pod, "metadata.ownerReferences", "the scale of a custom owner is not simulated, so its budget allows no disruptions")
+		c.engine.WarnAbout(o.pod, "metadata.ownerReferences", "the cluster does not serve the owner's kind, so its budget allows no disruptions: load its CRD")
 		fallthrough
 	case entry == nil:
 		return "", 0, fmt.Errorf("found no controllers for pod %q", o.pod.Name)

@@ -3,6 +3,7 @@
 package garbagecollector
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -22,15 +23,15 @@ type controller struct {
 	store  *store.Store
 	client engine.Client
 	queue  *loop.Queue[*store.Entry]
-	// departed has the deleted owners of fixtures. An owner that a fixture names
-	// and the cluster never had causes no clean-up.
+	// departed has the deleted owners of fixtures, and the custom ones, whose CRD may go
+	// too. An owner that a fixture names and the cluster never had causes no clean-up.
 	departed map[types.UID]bool
 }
 
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{store: e.Store, client: e.Client(actor), departed: map[types.UID]bool{}}
-	c.queue = loop.NewQueue(e.Loop, actor, delay, c.sync)
+	c.queue = loop.NewQueue(e.Loop, actor, delay, func(entry *store.Entry) { c.queue.Retry(entry, c.sync(entry)) })
 	e.Store.Subscribe(c.changed)
 }
 
@@ -38,7 +39,7 @@ func (c *controller) changed(change store.Change) {
 	obj := change.Object()
 	if change.New == nil || deleting(obj, metav1.FinalizerDeleteDependents) {
 		for _, dependent := range c.store.Dependents(obj.GetUID()) {
-			if change.New == nil && dependent.Fixture {
+			if change.New == nil && (dependent.Fixture || change.Entry.Resource().Definition != nil) {
 				c.departed[obj.GetUID()] = true
 			}
 			c.queue.Add(dependent)
@@ -79,43 +80,50 @@ func (c *controller) lostOwners(entry *store.Entry) (lost []types.UID) {
 	return lost
 }
 
-func (c *controller) sync(entry *store.Entry) {
+func (c *controller) sync(entry *store.Entry) (err error) {
 	if entry.Removed() {
-		return
+		return nil
 	}
 	obj := entry.Object
 	dependents := c.store.Dependents(obj.GetUID())
 	switch lost := c.lostOwners(entry); {
 	case deleting(obj, metav1.FinalizerOrphanDependents):
 		for _, dependent := range dependents {
-			c.disown(dependent.Object, obj.GetUID())
+			err = cmp.Or(err, c.disown(dependent.Object, obj.GetUID()))
 		}
-		c.finalize(entry.Object, metav1.FinalizerOrphanDependents)
+		if err != nil {
+			return err
+		}
+		return c.finalize(entry.Object, metav1.FinalizerOrphanDependents)
 	case deleting(obj, metav1.FinalizerDeleteDependents):
 		if !slices.ContainsFunc(dependents, func(d *store.Entry) bool { return blocks(d.Object, obj.GetUID()) }) {
-			c.finalize(obj, metav1.FinalizerDeleteDependents)
+			return c.finalize(obj, metav1.FinalizerDeleteDependents)
 		}
 	case len(lost) == 0 || obj.GetDeletionTimestamp() != nil:
 	case len(lost) < len(obj.GetOwnerReferences()):
-		c.disown(obj, lost...)
+		return c.disown(obj, lost...)
 	default:
-		c.collect(obj, dependents)
+		return c.collect(obj, dependents)
 	}
+	return nil
 }
 
 // collect deletes an object that has lost every owner. If one of them waits for
 // it, it waits for its own dependents in turn, unless that would make a circle.
-func (c *controller) collect(obj kinds.Object, dependents []*store.Entry) {
+func (c *controller) collect(obj kinds.Object, dependents []*store.Entry) error {
 	awaited := slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
 		owner, _ := c.store.Owner(obj, &ref)
 		return owner != nil
 	})
 	circular := slices.ContainsFunc(dependents, func(d *store.Entry) bool { return deleting(d.Object, metav1.FinalizerDeleteDependents) })
 	var opts metav1.DeleteOptions
+	if !slices.Contains(obj.GetFinalizers(), metav1.FinalizerOrphanDependents) && !slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents) {
+		opts.PropagationPolicy = ptr.To(metav1.DeletePropagationBackground) // even for a kind that orphans by default
+	}
 	if awaited && len(dependents) > 0 && !circular {
 		opts.PropagationPolicy = ptr.To(metav1.DeletePropagationForeground)
 	}
-	_ = c.client.Delete(obj, opts) // only a system namespace can refuse, and the trace shows it
+	return c.client.Delete(obj, opts)
 }
 
 func blocks(dependent kinds.Object, owner types.UID) bool {
@@ -124,14 +132,14 @@ func blocks(dependent kinds.Object, owner types.UID) bool {
 	})
 }
 
-func (c *controller) disown(obj kinds.Object, owners ...types.UID) {
+func (c *controller) disown(obj kinds.Object, owners ...types.UID) error {
 	obj = obj.DeepCopyObject().(kinds.Object)
 	obj.SetOwnerReferences(slices.DeleteFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return slices.Contains(owners, ref.UID) }))
-	_ = c.client.Update(obj) // a change of metadata alone is not refused
+	return c.client.Update(obj)
 }
 
-func (c *controller) finalize(obj kinds.Object, finalizer string) {
+func (c *controller) finalize(obj kinds.Object, finalizer string) error {
 	obj = obj.DeepCopyObject().(kinds.Object)
 	obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), func(f string) bool { return f == finalizer }))
-	_ = c.client.Update(obj) // as in disown
+	return c.client.Update(obj)
 }

@@ -52,9 +52,11 @@ func Start(e *engine.Engine, delay time.Duration) {
 	outOfStep := func(node *corev1.Node) bool {
 		return node != nil && slices.ContainsFunc(rules, func(r rule) bool { return r.outOfStep(node) })
 	}
-	queue := loop.NewQueue(e.Loop, actor, delay, func(name string) {
+	var queue *loop.Queue[string]
+	queue = loop.NewQueue(e.Loop, actor, delay, func(name string) {
 		node := nodes.Get(store.Key{Name: name})
 		if !outOfStep(node) {
+			queue.Retry(name, nil)
 			return
 		}
 		node = node.DeepCopy()
@@ -68,7 +70,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 		if len(node.Spec.Taints) == 0 {
 			node.Spec.Taints = nil
 		}
-		_ = client.Update(node) // taints are not validated
+		queue.Retry(name, client.Update(node))
 	})
 	nodes.OnChange(func(old, node *corev1.Node, _ *store.Entry) {
 		if outOfStep(node) {

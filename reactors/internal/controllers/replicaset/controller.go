@@ -85,7 +85,7 @@ func (c *controller) recount(pod *corev1.Pod, sign int32) {
 func (c *controller) sync(key store.Key) {
 	rs, ok := workload.Get(c.Engine, c.sets, key)
 	if !ok {
-		c.Retry.Done(key, nil)
+		c.Queue.Retry(key, nil)
 		return
 	}
 	t, selector := c.tallies[key], c.Selectors.Of(key)
@@ -107,7 +107,7 @@ func (c *controller) sync(key store.Key) {
 		next.Status = status
 		c.Client.UpdateStatus(&next)
 	}
-	c.Retry.Done(key, err)
+	c.Queue.Retry(key, err)
 	if !nextAvailable.IsZero() {
 		c.Queue.AddAt(key, nextAvailable)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
@@ -22,12 +23,17 @@ const (
 func Start(e *engine.Engine, delay time.Duration) {
 	client := e.Client(actor)
 	namespaces, accounts := store.ViewOf[*corev1.Namespace](e.Store), store.ViewOf[*corev1.ServiceAccount](e.Store)
-	queue := loop.NewQueue(e.Loop, actor, delay, func(namespace string) {
+	var queue *loop.Queue[string]
+	queue = loop.NewQueue(e.Loop, actor, delay, func(namespace string) {
 		ns := namespaces.Get(store.Key{Name: namespace})
+		var err error
 		if ns != nil && ns.DeletionTimestamp == nil && accounts.Get(store.Key{Namespace: namespace, Name: defaultName}) == nil {
-			// Only a fixture's odd name or phase can be refused, and the trace shows it.
-			_ = client.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: defaultName}})
+			err = client.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: defaultName}})
 		}
+		if !apierrors.IsForbidden(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			err = nil // a fixture's odd name or phase will not mend, and the trace shows it
+		}
+		queue.Retry(namespace, err)
 	})
 	namespaces.OnChange(func(old, ns *corev1.Namespace, entry *store.Entry) {
 		switch {

@@ -19,7 +19,6 @@ type Controller struct {
 	Pods      store.View[*corev1.Pod]
 	Selectors *store.Selectors // of the workloads
 	Queue     *loop.Queue[store.Key]
-	Retry     *Retry
 }
 
 // NewController returns a Controller for workloads of type T that acts as actor, and
@@ -29,6 +28,6 @@ func NewController[T kinds.Object](e *engine.Engine, actor string, delay time.Du
 		Engine: e, Client: e.Client(actor), Pods: store.ViewOf[*corev1.Pod](e.Store),
 		Selectors: store.IndexSelectors(store.ViewOf[T](e.Store), selector), Queue: loop.NewQueue(e.Loop, actor, delay, sync),
 	}
-	c.Retry = newRetry(e, c.Queue)
+	retryEarly(e, c.Queue)
 	return c
 }

@@ -1,4 +1,4 @@
-package fakedoor
+package caller
 
 import (
 	"strings"
@@ -48,7 +48,6 @@ type repeats struct {
 	looping     bool
 }
 
-// A limiter is guarded by the fake's mutex.
 type limiter struct {
 	instant time.Time
 	repeats map[call]repeats

@@ -1,3 +1,0 @@
-package kinds
-
-import _ "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"

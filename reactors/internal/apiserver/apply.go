@@ -1,0 +1,78 @@
+package apiserver
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/store"
+)
+
+// apply is server-side apply, which creates the object if there is none.
+func (s *Server) apply(req *engine.Request) (resp engine.Response, err error) {
+	entry, err := s.entry(req)
+	if err != nil && (req.Subresource != "" || !apierrors.IsNotFound(err)) {
+		return resp, err
+	}
+	config, err := configuration(req)
+	if err != nil {
+		return resp, err
+	}
+	w, err := s.merge(req, entry, config)
+	switch {
+	case err != nil:
+	case entry != nil:
+		resp.Object, err = s.replace(w, entry)
+	case w.obj.GetUID() != "":
+		err = apierrors.NewConflict(registryName(req.Resource), req.Name,
+			fmt.Errorf("uid mismatch: the provided object specified UID %s, and no existing object was found", w.obj.GetUID()))
+	default:
+		w.obj.SetResourceVersion("")
+		return created(s.insert(w))
+	}
+	return resp, err
+}
+
+// configuration returns the fields that a request applies.
+func configuration(req *engine.Request) (config kinds.Fields, err error) {
+	data, err := yamlToJSON(req, req.Patch)
+	if err == nil {
+		err = utiljson.Unmarshal(data, &config)
+	}
+	if err != nil {
+		return nil, apierrors.NewBadRequest("error decoding YAML: " + err.Error())
+	}
+	if len(req.Unread) > 0 && req.Write.FieldValidation == metav1.FieldValidationStrict {
+		return nil, apierrors.NewBadRequest("error strict decoding YAML: " + req.Unread[0].Error())
+	}
+	return config, nil
+}
+
+// merge returns the write that applies config to an entry, which is nil for a new object.
+func (s *Server) merge(req *engine.Request, entry *store.Entry, config kinds.Fields) (*write, error) {
+	merged, err := s.ownership.Apply(req, entry, config)
+	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
+		return nil, err
+	} else if err != nil {
+		return nil, unclassified(err.Error())
+	}
+	w := &write{Request: req, obj: req.Resource.New(), applied: true}
+	data, err := json.Marshal(merged)
+	if err == nil {
+		_, err = kinds.Unmarshal(data, w.obj)
+	}
+	if err != nil {
+		return nil, unclassified("failed to convert new object to proper version: " + err.Error())
+	}
+	if err := w.receive(); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	return w, cmp.Or(placeInNamespace(req, w.obj), checkName(req, w.obj))
+}

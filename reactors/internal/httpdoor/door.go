@@ -1,0 +1,105 @@
+// Package httpdoor puts the API server behind HTTP, as a handler and as a transport that needs no socket.
+package httpdoor
+
+import (
+	"bytes"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/reactors/internal/caller"
+)
+
+// A Door answers the requests of one caller.
+type Door struct {
+	engine *engine.Engine
+	caller *caller.Caller
+	actor  string
+	specs  *specs
+}
+
+// New returns a door whose requests are made under the name actor, unless they impersonate another.
+func New(e *engine.Engine, actor string) *Door {
+	return &Door{engine: e, caller: caller.New(e), actor: actor, specs: &specs{}}
+}
+
+// A reply has a body, or else a stream.
+type reply struct {
+	code   int
+	header http.Header
+	body   []byte
+	stream io.ReadCloser
+}
+
+func newReply(code int, contentType string, body []byte) *reply {
+	return &reply{code: code, body: body, header: http.Header{"Content-Type": {contentType}, "Cache-Control": {"no-cache, private"}}}
+}
+
+// RoundTrip implements http.RoundTripper. It starts no goroutine: a watch is encoded as its body is read.
+// A cluster that is closed fails as a connection would, with an error and no response.
+func (d *Door) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Body != nil {
+		defer func() { _ = r.Body.Close() }()
+	}
+	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
+	reply, err := d.answer(r)
+	if err != nil {
+		return nil, err
+	}
+	resp := &http.Response{
+		StatusCode: reply.code, Status: fmt.Sprintf("%d %s", reply.code, http.StatusText(reply.code)),
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: reply.header, Request: r, Body: reply.stream, ContentLength: -1,
+	}
+	if reply.stream == nil {
+		resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(reply.body)), int64(len(reply.body))
+	}
+	return resp, nil
+}
+
+// ServeHTTP implements http.Handler.
+func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	reply, err := d.answer(r)
+	if err != nil {
+		reply = refusal(plainJSON, unavailable(err))
+	}
+	reply.write(w)
+}
+
+// Guarded returns a handler that lets through only the requests that bear the token.
+func (d *Door) Guarded(token string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
+			refusal(plainJSON, apierrors.NewUnauthorized("Unauthorized")).write(w)
+			return
+		}
+		d.ServeHTTP(w, r)
+	})
+}
+
+func (r *reply) write(w http.ResponseWriter) {
+	for name, values := range r.header {
+		w.Header()[name] = values
+	}
+	if r.stream == nil {
+		w.Header().Set("Content-Length", strconv.Itoa(len(r.body)))
+		w.WriteHeader(r.code)
+		_, _ = w.Write(r.body) // the client has gone
+		return
+	}
+	defer func() { _ = r.stream.Close() }()
+	w.WriteHeader(r.code)
+	buffer, controller := make([]byte, 32<<10), http.NewResponseController(w)
+	for err := controller.Flush(); err == nil; {
+		n, readErr := r.stream.Read(buffer)
+		_, writeErr := w.Write(buffer[:n])
+		err = errors.Join(readErr, writeErr, controller.Flush())
+	}
+}

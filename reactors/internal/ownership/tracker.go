@@ -1,0 +1,156 @@
+// Package ownership keeps managed fields, and merges for server-side apply.
+//
+// Working them out costs many times what the rest of a write does, so an object has
+// none until it is first applied. Until then it keeps a few drafts, from which
+// they are made at that point.
+package ownership
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/store"
+)
+
+// A Tracker serves one cluster, under its lock.
+type Tracker struct {
+	engine     *engine.Engine
+	edition    *kinds.Edition
+	converters map[*kinds.Resource]managedfields.TypeConverter // of the edition's custom kinds, by storage
+}
+
+// New returns the tracker of e.
+func New(e *engine.Engine) *Tracker {
+	e.Store.Subscribe(func(c store.Change) { keepDraft(c, e.Loop.Now()) })
+	return &Tracker{engine: e}
+}
+
+// Update sets the managed fields of the next version of an object, if either version has any. For a create, old is nil.
+func (t *Tracker) Update(req *engine.Request, obj, old kinds.Object) {
+	var before []metav1.ManagedFieldsEntry
+	if old != nil {
+		before = old.GetManagedFields()
+	}
+	if len(before) == 0 && len(obj.GetManagedFields()) == 0 {
+		return
+	}
+	entries, err := t.updated(req.Resource, store.Draft{Manager: managerOf(req.Cause), Subresource: req.Subresource, Object: obj, Time: t.engine.Loop.Now()}, old, before)
+	if err != nil { // the object does not fit its schema, which validation will say
+		entries = before
+	}
+	obj.SetManagedFields(entries)
+}
+
+// updated returns the managed fields after a write that is no apply.
+func (t *Tracker) updated(r *kinds.Resource, d store.Draft, old kinds.Object, before []metav1.ManagedFieldsEntry) (entries []metav1.ManagedFieldsEntry, err error) {
+	defer recovered(&err)
+	manager, err := t.fieldManager(r, d.Subresource)
+	if err != nil {
+		return nil, err
+	}
+	live, err := toUnstructured(r, old, before)
+	if err != nil {
+		return nil, err
+	}
+	next, err := toUnstructured(r, d.Object, d.Object.GetManagedFields())
+	if err != nil {
+		return nil, err
+	}
+	result, err := manager.Update(live, next, d.Manager)
+	if err != nil {
+		return nil, err
+	}
+	return dated(result.(metav1.Object).GetManagedFields(), slices.Concat(before, d.Object.GetManagedFields()), metav1.Unix(d.Time.Unix(), 0)), nil
+}
+
+// Apply returns the object of entry, or a new one if that is nil, with config merged into it.
+func (t *Tracker) Apply(req *engine.Request, entry *store.Entry, config kinds.Fields) (merged kinds.Fields, err error) {
+	defer recovered(&err)
+	var old kinds.Object
+	var before []metav1.ManagedFieldsEntry
+	if entry != nil {
+		if old, before = entry.Object, entry.Object.GetManagedFields(); len(before) == 0 {
+			before = t.fromDrafts(req.Resource, entry)
+		}
+	}
+	manager, err := t.fieldManager(req.Resource, req.Subresource)
+	if err != nil {
+		return nil, err
+	}
+	live, err := toUnstructured(req.Resource, old, before)
+	if err != nil {
+		return nil, err
+	}
+	result, err := manager.Apply(live, &unstructured.Unstructured{Object: config}, req.Write.FieldManager, ptr.Deref(req.Write.Force, false))
+	if err != nil {
+		return nil, err
+	}
+	obj := result.(*unstructured.Unstructured)
+	obj.SetManagedFields(dated(obj.GetManagedFields(), before, t.engine.Timestamp()))
+	return obj.Object, nil
+}
+
+// recovered makes an error of a panic in the merging library, which trusts its input more than a server can.
+func recovered(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("cannot merge the fields: %v", cause)
+	}
+}
+
+// toUnstructured returns obj, or an empty object if it is nil, in r's version and with these managed fields.
+func toUnstructured(r *kinds.Resource, obj kinds.Object, entries []metav1.ManagedFieldsEntry) (*unstructured.Unstructured, error) {
+	if obj == nil {
+		obj = r.New()
+	}
+	obj = kinds.Clone(r.View(obj))
+	obj.SetManagedFields(entries)
+	fields, err := kinds.FieldsOf(obj)
+	return &unstructured.Unstructured{Object: fields}, err
+}
+
+func sameOwner(a, b metav1.ManagedFieldsEntry) bool {
+	return a.Manager == b.Manager && a.Operation == b.Operation && a.Subresource == b.Subresource && a.APIVersion == b.APIVersion
+}
+
+// dated puts virtual time where the library has just put the wall clock's, and restores the order.
+func dated(entries, before []metav1.ManagedFieldsEntry, now metav1.Time) []metav1.ManagedFieldsEntry {
+	for i, entry := range entries {
+		if entry.Time != nil && !slices.ContainsFunc(before, func(old metav1.ManagedFieldsEntry) bool { return sameOwner(old, entry) && entry.Time.Equal(old.Time) }) {
+			entries[i].Time = &now
+		}
+	}
+	seconds := func(e metav1.ManagedFieldsEntry) int64 { return ptr.Deref(e.Time, metav1.Time{}).Unix() }
+	slices.SortFunc(entries, func(a, b metav1.ManagedFieldsEntry) int {
+		return cmp.Or(cmp.Compare(a.Operation, b.Operation), cmp.Compare(seconds(a), seconds(b)),
+			cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.APIVersion, b.APIVersion), cmp.Compare(a.Subresource, b.Subresource))
+	})
+	if len(entries) == 0 {
+		return nil
+	}
+	return entries
+}
+
+// Unchanged reports whether a write changes nothing, or only the times of managed fields.
+func Unchanged(obj, old kinds.Object) bool {
+	entries, before := obj.GetManagedFields(), old.GetManagedFields()
+	if len(entries) != len(before) || slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
+		return !slices.ContainsFunc(before, func(old metav1.ManagedFieldsEntry) bool {
+			return sameOwner(old, entry) && kinds.Equal(old.FieldsV1, entry.FieldsV1)
+		})
+	}) {
+		return false
+	}
+	if len(entries) > 0 {
+		obj = kinds.Clone(obj)
+		obj.SetManagedFields(before)
+	}
+	return kinds.Same(obj, old)
+}

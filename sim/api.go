@@ -1,0 +1,55 @@
+package sim
+
+import (
+	"fmt"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/fakecluster/fakecluster/reactors"
+)
+
+// RESTConfig returns a new configuration for real clients: clientsets, dynamic clients
+// and controller-runtime. Its transport is in memory, so it works in a bubble, and its
+// host ends in .invalid. It has no rate limit; calls are slowed as for [Cluster.Client].
+//
+// The trace shows its calls as "user", or under the name that it impersonates.
+func (c *Cluster) RESTConfig() *rest.Config {
+	return &rest.Config{Host: "https://fakecluster.invalid", Transport: c.plane.Transport(user), QPS: -1}
+}
+
+// RESTClientset returns a new real clientset for [Cluster.RESTConfig].
+func (c *Cluster) RESTClientset() *kubernetes.Clientset {
+	return kubernetes.NewForConfigOrDie(c.RESTConfig())
+}
+
+// Attach has another fake client answered by the cluster: a generated clientset, whose
+// kinds need [WithScheme], or client-go's dynamic or metadata fake. Its Tracker becomes
+// the cluster's store, so the objects that it was made with, and the reactors that it
+// has, no longer count: use [WithObjects], and PrependReactor afterwards.
+func (c *Cluster) Attach(client clienttesting.FakeClient) error {
+	if err := c.plane.Attach(user, client); err != nil {
+		return fmt.Errorf("sim: Attach: %w", err)
+	}
+	return nil
+}
+
+// Admit adds admission hooks, all or none. Mutating ones run first, each sort in the order given.
+//
+//	c.Admit(reactors.Validating("no-latest", func(r *reactors.Request[*corev1.Pod]) error { … }))
+func (c *Cluster) Admit(hooks ...reactors.Hook) error {
+	if err := c.engine.Do(func() error { return c.plane.Admit(hooks) }); err != nil {
+		return fmt.Errorf("sim: Admit: %w", err)
+	}
+	return nil
+}
+
+// Compact forgets the past, as etcd does every five minutes: a watch or list from an
+// earlier resourceVersion, and a continue token, then get 410 Gone. Open watches go on.
+func (c *Cluster) Compact() error {
+	return c.engine.Do(func() error {
+		c.engine.Store.Compact()
+		return nil
+	})
+}

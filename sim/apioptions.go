@@ -1,0 +1,49 @@
+package sim
+
+import (
+	"errors"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/fakecluster/fakecluster/internal/kinds"
+)
+
+type registration struct {
+	scheme        *runtime.Scheme
+	clusterScoped []runtime.Object
+}
+
+// WithScheme makes a scheme's Go types known, so that typed objects can be added, queried,
+// admitted and served to a generated fake (see [Cluster.Attach]).
+//
+// A kind that has no CRD is served all the same, with no schema: namespaced unless an
+// object of it is among clusterScoped, with a status subresource if it has a Status
+// field, and under the plural that a client generator would give it.
+func WithScheme(scheme *runtime.Scheme, clusterScoped ...runtime.Object) Option {
+	return Option{func(c *config) error {
+		c.schemes = append(c.schemes, registration{scheme, clusterScoped})
+		return nil
+	}}
+}
+
+// WithCRDValidation has CRDs checked in full, and their objects pruned, defaulted and
+// validated, CEL rules included. Its argument is crdvalidation.Upstream(), from a package
+// that is slow to compile. Without it, each CRD gets a warning that its schema is not applied.
+func WithCRDValidation(upstream kinds.SchemaCompiler) Option {
+	return Option{func(c *config) error {
+		if c.compiler = upstream; upstream == nil {
+			return errors.New("sim.WithCRDValidation(nil): pass crdvalidation.Upstream()")
+		}
+		return nil
+	}}
+}
+
+// WithAPIOnly leaves out the controllers, the scheduler and the kubelets, as envtest does.
+// Nothing is then collected, a deleted namespace stays Terminating, there are no
+// default service accounts or storage class, and pods need no service account.
+func WithAPIOnly() Option {
+	return Option{func(c *config) error {
+		c.apiOnly = true
+		return nil
+	}}
+}
