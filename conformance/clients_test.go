@@ -23,7 +23,10 @@ type objectClient interface {
 	delete(name string, opts metav1.DeleteOptions) error
 }
 
-func (s *session) objectClient(gvk schema.GroupVersionKind) objectClient {
+func (s *session) objectClient(gvk schema.GroupVersionKind, untyped bool) objectClient {
+	if untyped || !scheme.Scheme.Recognizes(gvk) {
+		return s.dynamicClient(gvk)
+	}
 	return typedObjects{s, typedClientFor(s, gvk), gvk}
 }
 
@@ -50,13 +53,13 @@ func (c typedObjects) call(method string, args ...any) (json.RawMessage, error) 
 }
 
 func (c typedObjects) create(object json.RawMessage, opts metav1.PatchOptions) (json.RawMessage, error) {
-	return c.call("Create", c.decode(object), metav1.CreateOptions{DryRun: opts.DryRun, FieldManager: opts.FieldManager})
+	return c.call("Create", c.decode(object), metav1.CreateOptions(updateOptions(opts)))
 }
 
 func (c typedObjects) get(name string) (json.RawMessage, error) { return c.call("Get", name, getOpts) }
 
 func (c typedObjects) update(object json.RawMessage, subresource string, given metav1.PatchOptions) (json.RawMessage, error) {
-	opts := metav1.UpdateOptions{DryRun: given.DryRun, FieldManager: given.FieldManager}
+	opts := updateOptions(given)
 	if subresource == "ephemeralcontainers" {
 		return c.call("UpdateEphemeralContainers", headOf(object).Name, c.decode(object), opts)
 	}

@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -9,7 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/kubernetes"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
@@ -21,36 +21,37 @@ func recordingPath(sc scenario) string {
 	return filepath.Join("testdata", "recordings", sc.name+".txt")
 }
 
-// noRetries hides Retry-After from client-go, so that the server's first answer is the one recorded.
-type noRetries struct{ next http.RoundTripper }
-
-func (n noRetries) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := n.next.RoundTrip(req)
-	if err == nil {
-		resp.Header.Del("Retry-After")
-	}
-	return resp, err
-}
-
-func TestRecord(t *testing.T) {
+// realCluster skips the test unless there is one.
+func realCluster(t *testing.T) cluster {
 	path := os.Getenv(kubeconfigVariable)
 	if path == "" {
-		t.Skipf("set %s to record from a real cluster", kubeconfigVariable)
+		t.Skipf("set %s to use a real cluster", kubeconfigVariable)
 	}
-	config, err := clientcmd.BuildConfigFromFlags("", path)
+	file, err := clientcmd.LoadFromFile(path)
 	require.NoError(t, err)
-	warnings := &warningLog{}
-	config.QPS, config.WarningHandler = -1, warnings
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return noRetries{next} })
-	client, err := kubernetes.NewForConfig(config)
+	require.NoError(t, clientcmd.ResolveLocalPaths(file))
+	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
 	require.NoError(t, err)
-	version, err := client.Discovery().ServerVersion()
-	require.NoError(t, err)
+	c := connect(config)
+	c.settle = func() { time.Sleep(2 * time.Second) }
+	c.compact = func(revision string) { // the API server does so every five minutes, up to where it was the time before
+		exact := metav1.ListOptions{ResourceVersion: revision, ResourceVersionMatch: metav1.ResourceVersionMatchExact}
+		require.Eventually(t, func() bool {
+			return apierrors.IsResourceExpired(errOf(c.client.CoreV1().ConfigMaps("default").List(t.Context(), exact)))
+		}, 15*time.Minute, 5*time.Second)
+	}
+	return c
+}
 
+func freshNamespace() string { return "conformance" + strconv.FormatInt(time.Now().UnixMilli(), 10) }
+
+func TestRecord(t *testing.T) {
+	c := realCluster(t)
+	version, err := c.client.Discovery().ServerVersion()
+	require.NoError(t, err)
 	for _, sc := range scenarios() {
 		t.Run(sc.name, func(t *testing.T) {
-			ns := "conformance" + strconv.FormatInt(time.Now().UnixMilli(), 10)
-			transcript := play(t, sc, client, warnings, ns, func() { time.Sleep(2 * time.Second) })
+			transcript := play(t, sc, c, freshNamespace())
 			header := "# Recorded from Kubernetes " + version.GitVersion + ". Do not edit.\n"
 			require.NoError(t, os.WriteFile(recordingPath(sc), []byte(header+transcript), 0o644))
 		})

@@ -2,29 +2,66 @@ package conformance
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
 
+	"github.com/fakecluster/fakecluster/reactors/crdvalidation"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
+const replayNamespace = "conformance0"
+
+// doors are the ways into a simulated cluster.
+var doors = []struct {
+	name string
+	open func(*sim.Cluster) cluster
+}{
+	{"fake", func(c *sim.Cluster) cluster {
+		listed := map[schema.GroupVersionResource]string{widgets(replayNamespace, "v1"): "WidgetList"}
+		dynamic := dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listed)
+		check(c.Attach(dynamic))
+		return cluster{client: c.Client(), dynamic: dynamic, warnings: &warningLog{}}
+	}},
+	{"http", func(c *sim.Cluster) cluster { return connect(c.RESTConfig()) }},
+}
+
 func TestReplay(t *testing.T) {
 	for _, sc := range scenarios() {
-		t.Run(sc.name, func(t *testing.T) {
-			recording, err := os.ReadFile(recordingPath(sc))
-			require.NoError(t, err)
-			sim.Test(t, func(t *testing.T, c *sim.Cluster) {
-				transcript := play(t, sc, c.Client(), &warningLog{}, "conformance0", func() { check(c.Settle()) })
+		for _, door := range doors {
+			if door.name == "fake" && sc.httpOnly() {
+				continue
+			}
+			t.Run(sc.name+"/"+door.name, func(t *testing.T) {
+				recording, err := os.ReadFile(recordingPath(sc))
+				require.NoError(t, err)
 				want := strings.Split(string(recording), "\n")[1:] // less its header
-				want = slices.DeleteFunc(want, func(line string) bool { return strings.HasPrefix(line, warningPrefix) })
-				if diff := cmp.Diff(want, strings.Split(transcript, "\n")); diff != "" {
-					t.Errorf("the simulator departs from the recording (-real +simulated):\n%s", diff)
+				if door.name == "fake" {
+					want = slices.DeleteFunc(want, func(line string) bool { return strings.HasPrefix(line, warningPrefix) })
 				}
+				sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+					target := door.open(c)
+					target.settle, target.compact = func() { check(c.Settle()) }, func(string) { check(c.Compact()) }
+					if diff := cmp.Diff(want, strings.Split(play(t, sc, target, replayNamespace), "\n")); diff != "" {
+						t.Errorf("the simulator departs from the recording (-real +simulated):\n%s", diff)
+					}
+				}, sim.WithCRDValidation(crdvalidation.Upstream()))
 			})
-		})
+		}
 	}
+}
+
+func TestEveryRecordingHasAScenario(t *testing.T) {
+	var want []string
+	for _, sc := range scenarios() {
+		want = append(want, recordingPath(sc))
+	}
+	require.ElementsMatch(t, want, must(filepath.Glob("testdata/recordings/*")))
 }

@@ -1,12 +1,20 @@
 package conformance
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A scenario talks to a cluster through a session and notes what it answers.
 // Its name is also the name of its recording.
 type scenario struct {
 	name string
 	run  func(*session)
+}
+
+// httpOnly is true of what the fake clientset cannot carry: raw requests, and tables.
+func (sc scenario) httpOnly() bool {
+	return strings.HasPrefix(sc.name, "http-") || strings.HasPrefix(sc.name, "table-")
 }
 
 // scenarios returns those written in Go, and then those in testdata/scripts.

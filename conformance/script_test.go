@@ -3,6 +3,7 @@ package conformance
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,8 +18,9 @@ import (
 // $NS stands for the namespace. A step makes at most one call, about the latest object
 // that a step gave. The edits of try, create, update and apply are explained at edited.
 type step struct {
-	Name   string          `json:"name"`
-	Object json.RawMessage `json:"object"` // with apiVersion, kind and name
+	Name    string          `json:"name"`
+	Object  json.RawMessage `json:"object"`  // with apiVersion, kind and name
+	Untyped bool            `json:"untyped"` // with object: use the dynamic client, even for a built-in kind
 
 	Try    edits                 `json:"try"`    // create the object with these edits, as a dry run
 	Create edits                 `json:"create"` // create it with these edits; the calls below are then about it
@@ -34,10 +36,12 @@ type step struct {
 	Subresource string `json:"subresource"` // of an update, patch or apply
 	DryRun      bool   `json:"dryRun"`
 	Manager     string `json:"manager"`
+	Validation  string `json:"validation"` // of fields
 	Force       bool   `json:"force"`
 
-	Show  []string `json:"show"`  // paths in the answer to note; "." is all of it
-	Brief bool     `json:"brief"` // note no messages, as they quote the server's internal types
+	Show   []string `json:"show"`   // paths in the answer to note; "." is all of it
+	Owners bool     `json:"owners"` // note the managed fields, but for the controllers'
+	Brief  bool     `json:"brief"`  // note no messages, as they quote the server's internal types
 }
 
 func scripts() (all []scenario) {
@@ -64,7 +68,7 @@ type scriptRun struct {
 func (r *scriptRun) take(st step) {
 	if st.Object != nil {
 		head := headOf(st.Object)
-		r.object, r.client, r.target = st.Object, r.objectClient(head.GroupVersionKind()), head.Name
+		r.object, r.client, r.target = st.Object, r.objectClient(head.GroupVersionKind(), st.Untyped), head.Name
 	}
 	r.target = cmp.Or(st.Target, r.target)
 	if st.Settle {
@@ -78,10 +82,13 @@ func (r *scriptRun) take(st step) {
 	for i := 0; err == nil && i < len(st.Show); i++ {
 		show(r.session, "  "+st.Show[i], valueAt(answer, st.Show[i]))
 	}
+	if err == nil && st.Owners {
+		r.noteOwners(headOf(answer).ManagedFields)
+	}
 }
 
 func (r *scriptRun) call(st step) (answer json.RawMessage, called bool, err error) {
-	opts := metav1.PatchOptions{FieldManager: cmp.Or(st.Manager, "conformance")}
+	opts := metav1.PatchOptions{FieldManager: cmp.Or(st.Manager, "conformance"), FieldValidation: st.Validation}
 	if st.DryRun || st.Try != nil {
 		opts.DryRun = dryRun
 	}
@@ -124,6 +131,17 @@ func (r *scriptRun) call(st step) (answer json.RawMessage, called bool, err erro
 		return nil, false, nil
 	}
 	return answer, true, err
+}
+
+func (s *session) noteOwners(entries []metav1.ManagedFieldsEntry) {
+	var lines []string
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Manager, "kube-") {
+			lines = append(lines, fmt.Sprintf("  %s %s %s %q owns %s", e.Manager, e.Operation, e.APIVersion, e.Subresource, must(json.Marshal(e.FieldsV1))))
+		}
+	}
+	slices.Sort(lines) // their own order is by time
+	s.lines = append(s.lines, lines...)
 }
 
 // removeLater deletes a cluster-scoped object when the scenario ends.

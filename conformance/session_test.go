@@ -13,31 +13,28 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/yaml"
 )
 
 // A session is one run of a scenario, in a namespace of its own.
 type session struct {
-	t        *testing.T
-	ctx      context.Context
-	client   kubernetes.Interface
-	ns       string // also the prefix of cluster-scoped names
-	settle   func() // returns once the cluster has stopped changing
-	warnings *warningLog
-	lines    []string
+	cluster
+	t     *testing.T
+	ctx   context.Context
+	ns    string // also the prefix of cluster-scoped names
+	lines []string
 }
 
 // play runs sc and returns its normalised transcript.
-func play(t *testing.T, sc scenario, client kubernetes.Interface, warnings *warningLog, ns string, settle func()) string {
-	s := &session{t: t, ctx: context.Background(), client: client, warnings: warnings, ns: ns, settle: settle}
+func play(t *testing.T, sc scenario, c cluster, ns string) string {
+	s, client := &session{cluster: c, t: t, ctx: context.Background(), ns: ns}, c.client
 	must(client.CoreV1().Namespaces().Create(s.ctx, &corev1.Namespace{ObjectMeta: named(ns)}, createOpts))
 	t.Cleanup(func() { _ = client.CoreV1().Namespaces().Delete(s.ctx, ns, deleteOpts) })
 	s.await("the default service account", func() bool {
 		_, err := client.CoreV1().ServiceAccounts(ns).Get(s.ctx, "default", getOpts)
 		return err == nil
 	})
-	warnings.take()
+	s.warnings.take()
 	sc.run(s)
 	return s.normalise(strings.Join(s.lines, "\n")) + "\n"
 }

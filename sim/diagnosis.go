@@ -52,7 +52,7 @@ func (c *Cluster) Diagnosis() string {
 func (c *Cluster) unhealthy() []string {
 	var others, pods []string
 	for _, resource := range kinds.All() {
-		if resource.Kind == "Event" {
+		if resource.Kind == "Event" || resource.Storage() != resource {
 			continue
 		}
 		for _, obj := range store.Sort(c.engine.Store.Table(resource).Select(store.Query{})) {

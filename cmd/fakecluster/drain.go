@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,12 +13,8 @@ import (
 	"github.com/fakecluster/fakecluster/sim"
 )
 
-const defaultNodes = 3
-
 type drainFlags struct {
-	files                     []string
-	nodes                     int
-	seed                      uint64
+	sourceFlags
 	timeout                   time.Duration
 	force, deleteEmptyDirData bool
 }
@@ -42,13 +37,11 @@ Exit codes: 0 drained, 1 blocked, 2 bad input.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
+	f.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "a `FILE` of YAML or JSON to load; repeat for more")
-	flags.IntVar(&f.nodes, "nodes", 0, "add `N` nodes, node-1 to node-N, of 8 CPUs and 32Gi (default 3, or none if the files have nodes)")
 	flags.BoolVar(&f.deleteEmptyDirData, "delete-emptydir-data", false, "evict pods that have emptyDir volumes")
 	flags.BoolVar(&f.force, "force", false, "evict pods that no controller will replace")
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "give up after this much virtual time")
-	flags.Uint64Var(&f.seed, "seed", 1, "the seed that decides names, delays and ties")
 	return cmd
 }
 
@@ -56,16 +49,10 @@ func (f *drainFlags) run(cmd *cobra.Command, node string) error {
 	switch {
 	case len(f.files) == 0:
 		return errors.New("drain needs something to load: give -f FILE")
-	case f.nodes < 0:
-		return fmt.Errorf("--nodes must not be negative, as %d is", f.nodes)
 	case f.timeout <= 0:
 		return fmt.Errorf("--timeout must be positive, not %s", f.timeout)
 	}
-	c, err := f.load(f.nodes)
-	if err == nil && !cmd.Flags().Changed("nodes") && len(sim.List[*corev1.Node](c)) == 0 {
-		c.Close()
-		c, err = f.reload(defaultNodes)
-	}
+	c, err := f.cluster(cmd)
 	if err != nil {
 		return err
 	}
@@ -90,28 +77,6 @@ func (f *drainFlags) run(cmd *cobra.Command, node string) error {
 		return err
 	}
 	return errBlocked
-}
-
-func (f *drainFlags) load(nodes int) (*sim.Cluster, error) {
-	c, err := sim.New(sim.WithSeed(f.seed), sim.WithNodes(nodes), sim.WithoutActions())
-	if err != nil {
-		return nil, err
-	}
-	if err := c.LoadFiles(f.files); err != nil {
-		c.Close()
-		return nil, err
-	}
-	return c, nil
-}
-
-// reload refuses a pipe, which would now read as empty and so lose its objects.
-func (f *drainFlags) reload(nodes int) (*sim.Cluster, error) {
-	for _, path := range f.files {
-		if info, err := os.Stat(path); err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket|os.ModeCharDevice) != 0 {
-			return nil, fmt.Errorf("%s can be read only once, and the files have no nodes: give --nodes, such as --nodes %d", path, nodes)
-		}
-	}
-	return f.load(nodes)
 }
 
 func (f *drainFlags) options(c *sim.Cluster) []drain.Option {

@@ -1,6 +1,6 @@
-// Command fakecluster rehearses a node drain on a simulated cluster.
+// Command fakecluster rehearses a node drain on a simulated cluster, or serves one.
 //
-// It exits with 0 if the node drained, 1 if the drain was blocked, and 2 on bad input.
+// It exits with 0 on success, 1 if a drain was blocked, and 2 on bad input.
 package main
 
 import (
@@ -30,7 +30,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newDrainCommand())
+	root.AddCommand(newDrainCommand(), newServeCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
