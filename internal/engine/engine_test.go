@@ -20,7 +20,7 @@ func TestAPanicStopsTheEngineAndFreesTheLock(t *testing.T) {
 }
 
 func TestWarningsAreBounded(t *testing.T) {
-	e := New(time.Unix(1e9, 0), 1)
+	e := New(time.Unix(1e9, 0), 1, 0)
 	for i := range 2 * maxWarnings {
 		e.Warn(Warning{Object: string(rune('a' + i))})
 	}

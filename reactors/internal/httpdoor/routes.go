@@ -118,7 +118,8 @@ func (d *Door) locate(r *http.Request, gv schema.GroupVersion, path []string) (*
 	if values := r.URL.Query()["watch"]; len(values) > 0 && req.Name == "" {
 		watching = watching || values[0] != "0" && !strings.EqualFold(values[0], "false")
 	}
-	req.Resource, req.Verb = resource, verbOf(r.Method, req, watching)
+	req.Resource = resource
+	req.Verb = verbOf(r.Method, req, watching)
 	return req, apiserver.CheckVerb(req)
 }
 

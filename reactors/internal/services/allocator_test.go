@@ -16,7 +16,7 @@ import (
 
 // No recording fills the range of cluster IPs, which takes 65,533 Services.
 func TestTheLastClusterIPs(t *testing.T) {
-	e := engine.New(time.Unix(0, 0), 1)
+	e := engine.New(time.Unix(0, 0), 1, 0)
 	allocator, services := NewAllocator(e), store.ViewOf[*corev1.Service](e.Store)
 	service := func(name, ip string) *corev1.Service {
 		return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: name}, Spec: corev1.ServiceSpec{ClusterIP: ip}}
