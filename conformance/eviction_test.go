@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"time"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -170,7 +171,7 @@ func evictionTerminatingNamespace(s *session) {
 	s.answer("delete the namespace", namespaces.Delete(s.ctx, s.ns, deleteOpts))
 	ns := must(namespaces.Get(s.ctx, s.ns, getOpts))
 	s.notef("  %s, terminating %t, finalizers %v", ns.Status.Phase, ns.DeletionTimestamp != nil, ns.Spec.Finalizers)
-	s.settle()
+	time.Sleep(2 * time.Second) // admission has heard of it, and its content has not begun to go
 	s.evict("evict", "a", nil)
 	s.answer("create", errOf(s.pods().Create(s.ctx, newPod("b", "web", ""), createOpts)))
 	s.answer("delete again", namespaces.Delete(s.ctx, s.ns, deleteOpts))

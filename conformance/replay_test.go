@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 
-	"github.com/fakecluster/fakecluster/reactors/crdvalidation"
 	"github.com/fakecluster/fakecluster/sim"
+	"github.com/fakecluster/fakecluster/sim/crdvalidation"
 )
 
 const replayNamespace = "conformance0"

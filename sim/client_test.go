@@ -10,14 +10,12 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 	clienttesting "k8s.io/client-go/testing"
 	"sigs.k8s.io/yaml"
@@ -132,12 +130,10 @@ func TestEveryKindOfClientGo(t *testing.T) {
 func TestWhatIsNotSimulatedIsRefused(t *testing.T) {
 	c := stepped(t, sim.WithObjects(sim.Pod("a")))
 	core := c.Client().CoreV1()
-	_, err := core.Pods("default").Apply(t.Context(), applycorev1.Pod("a", "default"), metav1.ApplyOptions{FieldManager: "m"})
-	require.ErrorContains(t, err, "does not simulate server-side apply")
-	_, err = core.ServiceAccounts("default").CreateToken(t.Context(), "default", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
-	require.ErrorContains(t, err, "does not simulate serviceaccounts/token")
-	_, err = c.Client().AuthenticationV1().TokenReviews().Create(t.Context(), &authenticationv1.TokenReview{}, metav1.CreateOptions{})
-	require.ErrorContains(t, err, "does not simulate TokenReview")
+	_, err := core.Pods("default").UpdateResize(t.Context(), "a", sim.Pod("a"), metav1.UpdateOptions{})
+	require.ErrorContains(t, err, "does not simulate pods/resize")
+	err = c.RESTClientset().CoreV1().RESTClient().Post().Namespace("default").Resource("pods").Name("a").SubResource("exec").Do(t.Context()).Error()
+	require.ErrorContains(t, err, "does not simulate pods/exec")
 	core.Pods("default").GetLogs("a", &corev1.PodLogOptions{})
 	require.Contains(t, c.Warnings()[0].Message, "does not simulate pods/log")
 }

@@ -53,7 +53,7 @@ func TestAFixtureIsLeftAsItIs(t *testing.T) {
 func TestEmptyFixturesOfEveryKindDoNoHarm(t *testing.T) {
 	var objects []runtime.Object
 	for _, r := range kinds.All() {
-		if r.Stored {
+		if r.Stored && r.Storage() == r {
 			obj := r.New()
 			obj.SetName("bare")
 			objects = append(objects, obj)

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/fakecluster/fakecluster/reactors/crdvalidation"
 	"github.com/fakecluster/fakecluster/sim"
+	"github.com/fakecluster/fakecluster/sim/crdvalidation"
 )
 
 const defaultNodes = 3

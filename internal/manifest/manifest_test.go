@@ -66,10 +66,10 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 func TestWhatIsPassedOverIsNoted(t *testing.T) {
 	var c Contents
 	require.NoError(t, c.Read("f", strings.NewReader(two+"dat: {}\n---\napiVersion: example.com/v1\nkind: AllowList\nmetadata: {name: w}\n---\n"+two+"data: {a: b, a: c}")))
-	require.Len(t, c.Documents, 2)
+	require.Len(t, c.Documents, 3)
+	require.Equal(t, "AllowList", c.Documents[1].Object.GetObjectKind().GroupVersionKind().Kind)
 	require.Equal(t, []Note{
 		{"ConfigMap b", "dat", "is an unknown field: it is ignored"},
-		{"AllowList w", "", "AllowList is not simulated: it is skipped"},
 		{"f:10", "", `the last of the repeated keys is used: line 13: key "a" already set in map`},
 	}, c.Notes)
 }

@@ -18,7 +18,7 @@ var meta = metav1.ObjectMeta{Namespace: "a", Name: "a"}
 
 // limitedChain has a fixture that limits containers to one CPU, and has no defaults of its own.
 func limitedChain() *Chain {
-	c := New(engine.New(time.Unix(0, 0), 1))
+	c := New(engine.New(time.Unix(0, 0), 1, 0))
 	c.limitRanges.PutFixture(&corev1.LimitRange{ObjectMeta: meta, Spec: corev1.LimitRangeSpec{
 		Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Max: corev1.ResourceList{"cpu": resource.MustParse("1")}}},
 	}}, trace.Cause{})
