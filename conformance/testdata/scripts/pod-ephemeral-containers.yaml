@@ -1,0 +1,14 @@
+# The ephemeralcontainers subresource.
+- object: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: none, automountServiceAccountToken: false, containers: [{name: a, image: "app:1"}]}}
+- {name: create, create: {spec.volumes: [{name: v}]}}
+- {name: add, subresource: ephemeralcontainers, update: {spec.ephemeralContainers: [{name: e, image: i, targetContainerName: a}], spec.containers.0.image: other}, show: [spec.ephemeralContainers, spec.containers.0.image, metadata.generation]}
+- {name: empty, subresource: ephemeralcontainers, update: {spec.ephemeralContainers.1: {}}}
+- {name: name in use, subresource: ephemeralcontainers, update: {spec.ephemeralContainers.1: {name: a, image: i, targetContainerName: e}}}
+- {name: forbidden fields, subresource: ephemeralcontainers, update: {spec.ephemeralContainers.1: {name: f, image: i, ports: [{containerPort: 1}], resources: {limits: {cpu: 1}}, lifecycle: {}, livenessProbe: {}, readinessProbe: {}, startupProbe: {}, restartPolicy: Always, resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]}}}
+- {name: subpaths, subresource: ephemeralcontainers, update: {spec.ephemeralContainers.1: {name: f, image: " i", volumeMounts: [{name: v, mountPath: /a, subPath: a}, {name: v, mountPath: /b, subPathExpr: a}]}}}
+- {name: change, subresource: ephemeralcontainers, update: {spec.ephemeralContainers.0.image: j}, brief: true}
+- {name: remove, subresource: ephemeralcontainers, update: {spec.ephemeralContainers: null}}
+- {name: patch, subresource: ephemeralcontainers, type: strategic, patch: {spec: {ephemeralContainers: [{name: f, image: "i:1"}]}}, show: [spec.ephemeralContainers]}
+- {name: update the pod, update: {spec.containers.0.image: other}}
+- {name: create a mirror, create: {metadata.name: m, spec.nodeName: $NS-absent, metadata.annotations: {kubernetes.io/config.mirror: a}}}
+- {name: add to a mirror, subresource: ephemeralcontainers, update: {spec.ephemeralContainers: [{name: e, image: i}]}}
