@@ -1,7 +1,8 @@
 // Package tables turns objects into the columns and cells that kubectl get prints.
 //
 // It departs from a real server in that built-in columns have no descriptions, alpha and beta versions
-// get the default columns, and an autoscaling/v1 autoscaler shows only its CPU target.
+// get the default columns, an autoscaling/v1 autoscaler shows only its CPU target, and the Scale of
+// a custom resource has the column types and formats of a built-in one.
 package tables
 
 import (
