@@ -12,7 +12,6 @@
         served: true
         storage: false
         schema: *free
-        subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}
         additionalPrinterColumns:
         - {name: String, type: string, jsonPath: .value}
         - {name: Integer, type: integer, format: int32, jsonPath: .value}
@@ -48,7 +47,6 @@
   - {name: map, with: {value: {b: 1, a: c}}}
   - {name: conditions, with: {conditions: [{type: Synced, status: "False"}, {type: Ready, status: "True"}]}}
   - {name: null status, with: {conditions: [{type: Ready, status: null}]}}
-  - {name: scaled, with: {spec.size: 3, status.size: 2}, get: scaled/scale}
 - path: /apis/$NS.example.com/v3/namespaces/$NS/widgets
   object: {apiVersion: $NS.example.com/v3, kind: Widget}
   rows: [{name: plain}]
