@@ -43,8 +43,12 @@ func customCell(path *jsonpath.JSONPath, cellType string, object *unstructured.U
 	if err != nil || len(found) == 0 || len(found[0]) == 0 {
 		return nil
 	}
+	value := found[0][0].Interface()
 	if cellType != "string" {
-		return asType(found[0][0].Interface(), cellType, now)
+		return asType(value, cellType, now)
+	}
+	if value == nil {
+		return "<no value>"
 	}
 	var printed strings.Builder
 	if path.PrintResults(&printed, found[0][:1]) != nil {

@@ -100,7 +100,7 @@ func csiDriver(d *storagev1.CSIDriver, now clock) []any {
 	modes := each(d.Spec.VolumeLifecycleModes, func(m storagev1.VolumeLifecycleMode) string { return string(m) })
 	return []any{
 		d.Name, ptr.Deref(d.Spec.AttachRequired, true), orZero(d.Spec.PodInfoOnMount), orZero(d.Spec.StorageCapacity),
-		audiences, orZero(d.Spec.RequiresRepublish), cmp.Or(commas(modes), none), now.age(d),
+		audiences, orZero(d.Spec.RequiresRepublish), cmp.Or(commas(modes), string(storagev1.VolumeLifecyclePersistent)), now.age(d),
 	}
 }
 
