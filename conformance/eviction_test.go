@@ -1,11 +1,11 @@
 package conformance
 
 import (
-	"time"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"

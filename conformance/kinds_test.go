@@ -30,7 +30,7 @@ func discovery(s *session) {
 		}
 		for _, r := range must(s.client.Discovery().ServerResourcesForGroupVersion(list.GroupVersion)).APIResources {
 			_, sub, _ := strings.Cut(r.Name, "/")
-			if slices.Contains(r.Verbs, "watch") || slices.Contains([]string{"status", "scale", "eviction", "binding"}, sub) {
+			if slices.Contains(r.Verbs, "watch") || slices.Contains([]string{"status", "scale", "eviction", "binding", "ephemeralcontainers", "token", "finalize"}, sub) {
 				lines = append(lines, fmt.Sprintf("%s %s %q kind=%s/%s/%s namespaced=%t %v %v %v", gv, r.Name, r.SingularName,
 					r.Group, r.Version, r.Kind, r.Namespaced, slices.Sorted(slices.Values(r.Verbs)), r.ShortNames, r.Categories))
 			}
@@ -40,14 +40,19 @@ func discovery(s *session) {
 	s.lines = append(s.lines, lines...)
 }
 
+type kindCase struct {
+	Object json.RawMessage `json:"object"`
+	Patch  json.RawMessage `json:"patch"` // changes something besides metadata and status
+}
+
+func everyKindCases() (cases []kindCase) {
+	check(yaml.UnmarshalStrict(must(os.ReadFile("testdata/kinds.yaml")), &cases))
+	return cases
+}
+
 // everyKind takes one minimal object of each stored kind through its life.
 func everyKind(s *session) {
-	var cases []struct {
-		Object json.RawMessage `json:"object"`
-		Patch  json.RawMessage `json:"patch"` // changes something besides metadata and status
-	}
-	check(yaml.UnmarshalStrict(must(os.ReadFile("testdata/kinds.yaml")), &cases))
-	for _, c := range cases {
+	for _, c := range everyKindCases() {
 		obj, gvk, err := scheme.Codecs.UniversalDeserializer().Decode(c.Object, nil, nil)
 		check(err)
 		s.notef("%s %s", gvk.GroupVersion(), gvk.Kind)
@@ -79,9 +84,11 @@ func kindLife(s *session, client typedClient, obj runtime.Object, patch []byte) 
 	}
 	s.notef("  generation when created, labelled, annotated, changed: %v", generations)
 
+	_, err := call("Patch", name, types.MergePatchType, []byte(`{"metadata":{"finalizers":["bare"]}}`), metav1.PatchOptions{DryRun: dryRun})
+	s.notef("  add a bare finalizer: %q", apierrors.ReasonForError(err))
 	current := must(call("Get", name, getOpts))
 	current.SetResourceVersion("")
-	_, err := call("Update", current, updateOpts)
+	_, err = call("Update", current, updateOpts)
 	s.answer("  update without a resourceVersion", err)
 	s.answer("  delete", errOf(call("Delete", name, deleteOpts)))
 
@@ -97,4 +104,7 @@ func kindLife(s *session, client typedClient, obj runtime.Object, patch []byte) 
 		}
 	}
 	s.notef("  odd names accepted: %v", accepted)
+	held := renamed("held")
+	must(meta.Accessor(held)).SetFinalizers([]string{"bare"})
+	s.notef("  create with a bare finalizer: %q", apierrors.ReasonForError(errOf(call("Create", held, metav1.CreateOptions{DryRun: dryRun}))))
 }

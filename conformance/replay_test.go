@@ -19,6 +19,8 @@ import (
 
 const replayNamespace = "conformance0"
 
+var wholeLines = cmp.Comparer(func(a, b string) bool { return a == b })
+
 // doors are the ways into a simulated cluster.
 var doors = []struct {
 	name string
@@ -48,8 +50,9 @@ func TestReplay(t *testing.T) {
 				}
 				sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 					target := door.open(c)
-					target.settle, target.compact = func() { check(c.Settle()) }, func(string) { check(c.Compact()) }
-					if diff := cmp.Diff(want, strings.Split(play(t, sc, target, replayNamespace), "\n")); diff != "" {
+					target.settle, target.forget = func() { check(c.Settle()) }, func() { check(c.Compact()) }
+					target.compact = func(string) { target.forget() }
+					if diff := cmp.Diff(want, strings.Split(play(t, sc, target, replayNamespace), "\n"), wholeLines); diff != "" {
 						t.Errorf("the simulator departs from the recording (-real +simulated):\n%s", diff)
 					}
 				}, sim.WithCRDValidation(crdvalidation.Upstream()))

@@ -47,6 +47,7 @@ var volatile = []struct {
 	{regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`), "TIME"},
 	{regexp.MustCompile(`\b10\.96\.\d+\.\d+\b`), "CLUSTER-IP"},
 	{regexp.MustCompile(`((?:nodePort|NodePort): )3\d{4}\b`), "${1}PORT"},
+	{regexp.MustCompile(`(Too large resource version: \d+, current: |too old resource version: 1 \()\d+`), "${1}RV"},
 	{regexp.MustCompile(`resourceVersion: "\d+"`), "resourceVersion: RV"},
 	{regexp.MustCompile(`(ResourceVersion in (record|object meta):? \(?)\d+`), "${1}RV"},
 	{regexp.MustCompile(`([-:] ?)"?[bcdf4-9]{6,10}\b`), "${1}HASH"},
@@ -133,7 +134,7 @@ func (s *session) code(label string, err error) {
 	s.notef("%s: %d %s", label, status.Status().Code, status.Status().Reason)
 }
 
-var managedFields = regexp.MustCompile(`(?m)^  managedFields:\n(^  [- ] .*\n)+`)
+var managedFields = regexp.MustCompile(`(?m)^  managedFields:\n(^  [- ] .*\n)+|^managedFields:\n(^[- ] .*\n)+`)
 
 // show notes an object, or a part of one, as YAML.
 func show[T any](s *session, label string, value T) {
@@ -154,13 +155,20 @@ func (s *session) events(kind, name string, reasons ...string) {
 	s.lines = append(s.lines, slices.Compact(lines)...)
 }
 
-func (s *session) await(what string, done func() bool) {
+func (s *session) await(what string, done func() bool) { s.poll(what, 50*time.Millisecond, done) }
+
+// awaitSlowly is for what a real cluster may take minutes over.
+func (s *session) awaitSlowly(what string, done func() bool) {
+	s.poll(what, 500*time.Millisecond, done)
+}
+
+func (s *session) poll(what string, interval time.Duration, done func() bool) {
 	s.t.Helper()
 	for range 600 {
 		if done() {
 			return
 		}
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(interval)
 	}
 	s.t.Fatalf("timed out waiting for %s after:\n%s", what, strings.Join(s.lines, "\n"))
 }

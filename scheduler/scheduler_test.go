@@ -49,12 +49,12 @@ func TestAChangeToAWaitingPodIsTriedAgain(t *testing.T) {
 		pod.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/gate"}}
 		require.NoError(t, c.Add(pod))
 		for _, step := range []struct{ reason, patch string }{
-			{"SchedulingGated", `{"spec":{"schedulingGates":null}}`},
-			{"Unschedulable", `{"spec":{"tolerations":[{"operator":"Exists"}]}}`},
+			{"SchedulingGated", `[{"op":"remove","path":"/spec/schedulingGates"}]`},
+			{"Unschedulable", `[{"op":"add","path":"/spec/tolerations/-","value":{"operator":"Exists"}}]`},
 		} {
 			require.NoError(t, c.Settle())
 			require.Equal(t, step.reason, c.Pods()[0].Status.Conditions[0].Reason)
-			_, err := c.Client().CoreV1().Pods("default").Patch(t.Context(), "a", types.MergePatchType, []byte(step.patch), metav1.PatchOptions{})
+			_, err := c.Client().CoreV1().Pods("default").Patch(t.Context(), "a", types.JSONPatchType, []byte(step.patch), metav1.PatchOptions{})
 			require.NoError(t, err)
 		}
 		require.NoError(t, c.Settle())

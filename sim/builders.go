@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -138,7 +139,8 @@ func MaxUnavailable[T int | string](value T) BudgetLimit {
 	return BudgetLimit{intstr.Parse(fmt.Sprint(value)), false}
 }
 
-// Requests has the container ask for a resource: Requests("cpu", "500m").
+// Requests has the container ask for a resource: Requests("cpu", "500m"). An extended
+// resource or huge pages also get that limit, as Kubernetes demands.
 func Requests(name corev1.ResourceName, quantity string) ObjectOption {
 	return buildFunc(func(b *blueprint) error {
 		amount, err := parseQuantity("Requests", name, quantity)
@@ -150,6 +152,12 @@ func Requests(name corev1.ResourceName, quantity string) ObjectOption {
 			resources.Requests = corev1.ResourceList{}
 		}
 		resources.Requests[name] = amount
+		if strings.Contains(string(name), "/") || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) {
+			if resources.Limits == nil {
+				resources.Limits = corev1.ResourceList{}
+			}
+			resources.Limits[name] = amount
+		}
 		return b.onlyWithPods("Requests")
 	})
 }

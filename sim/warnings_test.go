@@ -31,9 +31,13 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 		"pods of ReplicaSet default/a: spec.affinity.podAntiAffinity": set(func(p *corev1.PodSpec) {
 			p.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{}}
 		}),
-		"spec.topologySpreadConstraints": set(func(p *corev1.PodSpec) { p.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{}} }),
-		"spec.containers.ports.hostPort": set(func(p *corev1.PodSpec) { p.Containers[0].Ports = []corev1.ContainerPort{{HostPort: 80}} }),
-		"spec.activeDeadlineSeconds":     limited,
+		"spec.topologySpreadConstraints": set(func(p *corev1.PodSpec) {
+			p.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{MaxSkew: 1, TopologyKey: "zone", WhenUnsatisfiable: corev1.DoNotSchedule}}
+		}),
+		"spec.containers.ports.hostPort": set(func(p *corev1.PodSpec) {
+			p.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
+		}),
+		"spec.activeDeadlineSeconds": limited,
 		"Secret default/s is missing": set(func(p *corev1.PodSpec) {
 			p.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "s"}}}}
 		}),

@@ -120,3 +120,4 @@
   patch: {allowVolumeExpansion: true}
 - object: {apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, spec: {attacher: a, nodeName: a, source: {persistentVolumeName: a}}}
 - object: {apiVersion: storage.k8s.io/v1, kind: VolumeAttributesClass, driverName: a, parameters: {a: b}}
+- object: {apiVersion: events.k8s.io/v1, kind: Event, eventTime: "2020-01-01T00:00:00.000000Z", regarding: {namespace: other}, reportingController: c, reportingInstance: i, action: A, reason: R, type: Normal}

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
-	"github.com/fakecluster/fakecluster/internal/seeded"
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/seeded"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
 

@@ -91,11 +91,11 @@ func (s *schema) checkRules(obj, old kinds.Fields, unchanged *common.CorrelatedO
 	switch rules := s.rules(); {
 	case rules == nil:
 	case slices.ContainsFunc(found, func(err *field.Error) bool { return slices.Contains(grave, err.Type) }):
-		errs = append(errs, field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"))
+		return field.ErrorList{field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation")}
 	case old == nil:
 		errs, _ = rules.Validate(context.Background(), nil, s.structural, obj, nil, celconfig.RuntimeCELCostBudget)
 	default:
 		errs, _ = rules.Validate(context.Background(), nil, s.structural, obj, old, celconfig.RuntimeCELCostBudget, cel.WithRatcheting(unchanged))
 	}
-	return errs
+	return s.reword(errs)
 }

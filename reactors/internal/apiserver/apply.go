@@ -31,8 +31,8 @@ func (s *Server) apply(req *engine.Request) (resp engine.Response, err error) {
 	case entry != nil:
 		resp.Object, err = s.replace(w, entry)
 	case w.obj.GetUID() != "":
-		err = apierrors.NewConflict(registryName(req.Resource), req.Name,
-			fmt.Errorf("uid mismatch: the provided object specified UID %s, and no existing object was found", w.obj.GetUID()))
+		err = apierrors.NewConflict(req.Resource.GroupResource(), req.Name,
+			fmt.Errorf("uid mismatch: the provided object specified uid %s, and no existing object was found", w.obj.GetUID()))
 	default:
 		w.obj.SetResourceVersion("")
 		return created(s.insert(w))

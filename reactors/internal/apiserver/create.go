@@ -26,7 +26,7 @@ func (s *Server) insert(w *write) (kinds.Object, error) {
 	if w.Resource.Namespaced && w.Namespace == "" {
 		return nil, apierrors.NewBadRequest("an empty namespace may not be set during creation")
 	}
-	if err := s.checkDefinitionStays(w.Resource); err != nil {
+	if err := s.checkDefinitionStays(w); err != nil {
 		return nil, err
 	}
 	w.obj = kinds.ToStorage(w.obj, nil)
@@ -39,7 +39,7 @@ func (s *Server) insert(w *write) (kinds.Object, error) {
 	obj, resource := w.obj, kinds.ForObject(w.obj)
 	errs := append(metadataErrors(w.Resource, obj), validation.Create(obj)...)
 	if errs = append(errs, s.versionErrors(w, nil)...); len(errs) > 0 {
-		return nil, apierrors.NewInvalid(w.Resource.GroupKind(), obj.GetName(), errs)
+		return nil, apierrors.NewInvalid(resource.GroupKind(), obj.GetName(), errs)
 	}
 	if err := s.approve(w, resource, nil); err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (s *Server) insert(w *write) (kinds.Object, error) {
 		return nil, unclassified("resourceVersion should not be set on objects to be created")
 	}
 	if existing := s.table(w.Request).Entry(store.KeyOf(obj)); existing != nil {
-		err := apierrors.NewAlreadyExists(registryName(w.Resource), obj.GetName())
+		err := apierrors.NewAlreadyExists(w.Resource.GroupResource(), obj.GetName())
 		if existing.Object.GetDeletionTimestamp() != nil {
 			err.ErrStatus.Message = "object is being deleted: " + err.ErrStatus.Message
 		}
@@ -100,11 +100,11 @@ func (s *Server) prepareNew(w *write) error {
 
 // approve is the last word on a valid object: the warnings, the built-in rules and the user's hooks.
 func (s *Server) approve(w *write, resource *kinds.Resource, old kinds.Object) error {
+	if !w.Simulated && (w.Subresource == "" || w.Subresource == "status" && isPods(resource)) {
+		w.Warnings = append(w.Warnings, validation.Warnings(w.obj, old)...)
+	}
 	if w.Subresource != "" {
 		return nil
-	}
-	if !w.Simulated {
-		w.Warnings = append(w.Warnings, validation.Warnings(w.obj, old)...)
 	}
 	if err := s.admission.Validate(resource, w.obj, old); err != nil {
 		return err

@@ -36,12 +36,13 @@ func (s *Server) definitionChanged(c store.Change) {
 	s.watches.endOutdated()
 }
 
-func (s *Server) checkDefinitionStays(r *kinds.Resource) error {
+func (s *Server) checkDefinitionStays(w *write) error {
+	r := w.Resource
 	if r.Definition == nil || r.Definition.CRD == nil {
 		return nil
 	}
 	if crd := store.ViewOf[*kinds.CRD](s.engine.Store).Get(store.KeyOf(r.Definition.CRD)); crd != nil && crd.DeletionTimestamp != nil {
-		return apierrors.NewForbidden(r.GroupResource(), "", errors.New("create not allowed while custom resource definition is terminating"))
+		return apierrors.NewForbidden(r.GroupResource(), w.obj.GetName(), errors.New("create not allowed while custom resource definition is terminating"))
 	}
 	return nil
 }

@@ -22,18 +22,21 @@ func metadataErrors(resource *kinds.Resource, obj kinds.Object) field.ErrorList 
 }
 
 func metadataUpdateErrors(obj, old kinds.Object) field.ErrorList {
-	return reword(slices.Concat(apivalidation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath),
+	var errs field.ErrorList
+	if prefix := obj.GetGenerateName(); prefix != old.GetGenerateName() && prefix != "" {
+		for _, problem := range slices.Concat(namedFreely.nameRule()(prefix, true), strategyOf(kinds.ForObject(obj)).nameRule()(prefix, true)) {
+			errs = append(errs, field.Invalid(metadataPath.Child("generateName"), prefix, problem))
+		}
+	}
+	return reword(slices.Concat(errs, apivalidation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath),
 		apivalidation.ValidateFinalizers(obj.GetFinalizers(), metadataPath.Child("finalizers")), finalizerErrors(obj)))
 }
 
-func finalizerErrors(obj kinds.Object) (errs field.ErrorList) {
-	for i, name := range obj.GetFinalizers() {
-		standard := name == string(corev1.FinalizerKubernetes) || name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents
-		if !standard && !strings.Contains(name, "/") && !strategyOf(kinds.ForObject(obj)).has(takesAnyFinalizer) {
-			errs = append(errs, field.Invalid(metadataPath.Child("finalizers").Index(i), name, "name is neither a standard finalizer name nor is it fully qualified"))
-		}
+func finalizerErrors(obj kinds.Object) field.ErrorList {
+	if len(obj.GetFinalizers()) == 0 || strategyOf(kinds.ForObject(obj)).has(takesAnyFinalizer) {
+		return nil
 	}
-	return errs
+	return validation.Finalizers(obj.GetFinalizers())
 }
 
 // versionErrors are those of the rules that depend on more than the object: on the

@@ -136,7 +136,7 @@ func (s *Server) entry(req *engine.Request) (*store.Entry, error) {
 		return nil, apierrors.NewBadRequest("resource name may not be empty")
 	}
 	if entry == nil {
-		return nil, apierrors.NewNotFound(registryName(req.Resource), req.Name)
+		return nil, apierrors.NewNotFound(req.Resource.GroupResource(), req.Name)
 	}
 	return entry, nil
 }

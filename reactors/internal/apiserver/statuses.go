@@ -7,8 +7,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/fakecluster/fakecluster/internal/kinds"
 )
 
 // Failure returns a Status error that has no details.
@@ -47,6 +45,3 @@ func TooLarge() error {
 func notSimulated(what, remedy string) error {
 	return Failure(http.StatusNotImplemented, metav1.StatusReasonUnknown, fmt.Sprintf("fakecluster does not simulate %s: %s", what, remedy))
 }
-
-// registryName is what errors call a resource.
-func registryName(r *kinds.Resource) schema.GroupResource { return r.GroupResource() }

@@ -51,7 +51,7 @@ func checkUID(req *engine.Request, uid types.UID, old kinds.Object) error {
 	if uid == "" || uid == old.GetUID() {
 		return nil
 	}
-	return apierrors.NewConflict(registryName(req.Resource), req.Name, fmt.Errorf(
+	return apierrors.NewConflict(req.Resource.GroupResource(), req.Name, fmt.Errorf(
 		"StorageError: invalid object, Code: 4, Key: %s, ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: UID in precondition: %s, UID in object meta: %s",
 		storageKey(req), uid, old.GetUID()))
 }
@@ -91,7 +91,7 @@ func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
 		errs = append(errs, s.versionErrors(w, old)...)
 	}
 	if len(errs) > 0 {
-		return nil, apierrors.NewInvalid(w.Resource.GroupKind(), w.Name, errs)
+		return nil, apierrors.NewInvalid(kinds.ForObject(obj).GroupKind(), w.Name, errs)
 	}
 	if err := s.approve(w, kinds.ForObject(obj), old); err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func checkVersion(w *write, entry *store.Entry) error {
 		return apierrors.NewInvalid(schema.GroupKind{Group: w.Resource.Group, Kind: w.Resource.Resource}, w.Name,
 			field.ErrorList{field.Invalid(metadataPath.Child("resourceVersion"), 0, "must be specified for an update")})
 	case version != "" && version != entry.GivenVersion:
-		return apierrors.NewConflict(registryName(w.Resource), w.Name, errModified)
+		return apierrors.NewConflict(w.Resource.GroupResource(), w.Name, errModified)
 	}
 	return nil
 }
@@ -137,7 +137,7 @@ func (s *Server) prepareNext(w *write, entry *store.Entry, old kinds.Object) (er
 		}
 	case "finalize":
 		kinds.ForObject(old).CopyStatus(w.obj, old)
-		errs = newErrors(entry, w.obj, old, validation.Update)
+		errs = validation.Finalize(w.obj.(*corev1.Namespace))
 	case "ephemeralcontainers":
 		errs = keepEphemeralContainers(w, entry)
 	default:

@@ -64,6 +64,9 @@ func (d *door) request(action clienttesting.Action) (*engine.Request, error) {
 		if req.Name == "" && req.Subresource != "" {
 			req.Name = nameOf(a.Object)
 		}
+		if req.Subresource == "finalize" { // a real client sends a PUT
+			req.Verb = trace.Update
+		}
 	case clienttesting.UpdateActionImpl:
 		req.Name, req.Object, req.Write = nameOf(a.Object), a.Object, writeOptions(a.UpdateOptions)
 	case clienttesting.PatchActionImpl:

@@ -66,7 +66,7 @@ func negotiate(r *http.Request, req *engine.Request) (format, error) {
 		}
 		return f, f.complete(r, req)
 	}
-	return format{encoding: plainJSON}, notAcceptable("only the following media types are accepted: " + strings.Join(mediaTypes(req), ", "))
+	return format{encoding: plainJSON}, notAcceptable("only the following media types are accepted: " + strings.Join(mediaTypes, ", "))
 }
 
 func (f format) suits(req *engine.Request) bool {

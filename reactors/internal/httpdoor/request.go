@@ -52,7 +52,7 @@ func readRequest(r *http.Request, req *engine.Request) error {
 	case mediaType == runtime.ContentTypeProtobuf && hasProtobuf(req):
 		return apiserver.DecodeProtobuf(req, data)
 	}
-	return apiserver.UnsupportedMediaType(mediaTypes(req)...)
+	return apiserver.UnsupportedMediaType(mediaTypes...)
 }
 
 func readQuery(r *http.Request, req *engine.Request) (err error) {
@@ -98,7 +98,7 @@ func readDeleteOptions(req *engine.Request, mediaType string, data []byte) (err 
 			err = utiljson.Unmarshal(data, opts)
 		}
 	default:
-		return apiserver.UnsupportedMediaType(mediaTypes(req)...)
+		return apiserver.UnsupportedMediaType(mediaTypes...)
 	}
 	if err == nil && opts.Kind != "" && opts.Kind != "DeleteOptions" {
 		err = runtime.NewNotRegisteredErrForKind("DeleteOptions", opts.GroupVersionKind())
@@ -115,9 +115,5 @@ func hasProtobuf(req *engine.Request) bool {
 	return req.Resource.Definition == nil || req.Subresource == "scale"
 }
 
-func mediaTypes(req *engine.Request) []string {
-	if !hasProtobuf(req) {
-		return []string{runtime.ContentTypeJSON, runtime.ContentTypeYAML}
-	}
-	return []string{runtime.ContentTypeJSON, runtime.ContentTypeYAML, runtime.ContentTypeProtobuf}
-}
+// mediaTypes are those that errors list, even for a custom kind.
+var mediaTypes = []string{runtime.ContentTypeJSON, runtime.ContentTypeYAML, runtime.ContentTypeProtobuf}

@@ -3,6 +3,7 @@ package httpdoor
 import (
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -58,6 +59,11 @@ func private(obj kinds.Object, kind schema.GroupVersionKind) runtime.Object {
 	}
 	copied := obj.DeepCopyObject()
 	copied.GetObjectKind().SetGroupVersionKind(kind)
+	if set, ok := copied.(*appsv1.StatefulSet); ok { // the real server spells out what they are
+		for i := range set.Spec.VolumeClaimTemplates {
+			set.Spec.VolumeClaimTemplates[i].TypeMeta = v1Kind("PersistentVolumeClaim")
+		}
+	}
 	return copied
 }
 

@@ -1,14 +1,10 @@
 package validation
 
 import (
-	"slices"
-	"strings"
-
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -39,13 +35,8 @@ func clusterKinds(obj kinds.Object) checker {
 
 var namespaceRules = &rules[*corev1.Namespace]{
 	create: func(ns *corev1.Namespace) (errs field.ErrorList) {
-		standard := []string{string(corev1.FinalizerKubernetes), metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}
 		for _, finalizer := range ns.Spec.Finalizers {
-			name, path := string(finalizer), specPath.Child("finalizers")
-			errs = append(errs, qualifiedKey(name, path)...)
-			if !strings.Contains(name, "/") && !slices.Contains(standard, name) {
-				errs = append(errs, field.Invalid(path, name, "name is neither a standard finalizer name nor is it fully qualified"))
-			}
+			errs = append(errs, namespaceFinalizer(finalizer, specPath.Child("finalizers"))...)
 		}
 		return errs
 	},

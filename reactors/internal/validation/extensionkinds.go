@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -69,8 +68,7 @@ func customReplicas(obj *kinds.Custom, path string) field.ErrorList {
 
 func bareFinalizers(obj, old *kinds.Custom) (warnings []string) {
 	for _, name := range obj.Finalizers {
-		if strings.Contains(name, "/") || name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents ||
-			name == string(corev1.FinalizerKubernetes) || old != nil && slices.Contains(old.Finalizers, name) {
+		if !bare(name) || old != nil && slices.Contains(old.Finalizers, name) {
 			continue
 		}
 		advice := "prefer a domain-qualified finalizer name"

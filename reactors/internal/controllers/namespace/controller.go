@@ -60,11 +60,13 @@ func (c *controller) sync(name string) {
 	}
 	// Pods go first, so that they never run without their network policies and the like.
 	remaining, err := c.deleteAll(name, func(entry *store.Entry) bool { return entry.Resource() == kinds.For[*corev1.Pod]() })
+	var reported []*store.Entry // the real conditions do not tell of pods
 	if len(remaining) == 0 {
 		remaining, err = c.deleteAll(name, func(*store.Entry) bool { return true })
+		reported = remaining
 	}
 	ns = ns.DeepCopy()
-	if c.setConditions(ns, remaining, err) {
+	if c.setConditions(ns, reported, err) {
 		c.client.UpdateStatus(ns)
 	}
 	if len(remaining) == 0 {

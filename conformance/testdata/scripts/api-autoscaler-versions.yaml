@@ -1,0 +1,12 @@
+# Both versions of HorizontalPodAutoscaler show the same objects.
+- object: {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: d}, maxReplicas: 3}}
+- {name: defaults, try: {}, show: [spec]}
+- {name: invalid, try: {spec.targetCPUUtilizationPercentage: 0}}
+- {name: create, create: {spec.targetCPUUtilizationPercentage: 50}, show: [spec]}
+- object: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}}
+- {name: as v2, get: true, show: [spec]}
+- {name: add a metric, update: {spec.metrics.1: {type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 60}}}}}
+- object: {apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: h}}
+- {name: patch as v1, patch: {spec: {targetCPUUtilizationPercentage: 70}}, show: [spec]}
+- object: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}}
+- {name: the metric is kept, get: true, show: [spec.metrics]}

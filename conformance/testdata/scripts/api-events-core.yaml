@@ -1,0 +1,14 @@
+# Events through the core API.
+- object: {apiVersion: v1, kind: Event, metadata: {name: e}, involvedObject: {kind: Pod, namespace: $NS, name: p}, reason: R, message: m, type: Normal}
+- {name: other namespace, try: {involvedObject.namespace: other}}
+- {name: no namespace, try: {involvedObject.namespace: null}}
+- {name: with a time it needs more, try: {eventTime: "2020-01-01T00:00:00.000001Z", reason: null}}
+- {name: create, create: {count: 1, source: {component: c}, firstTimestamp: "2020-01-01T00:00:00Z"}, show: [.]}
+- {name: count, patch: {count: 2, message: more}, type: strategic, show: [count, message]}
+- object: {apiVersion: events.k8s.io/v1, kind: Event, metadata: {name: e}}
+- {name: through the other API, get: true, show: [.]}
+- {name: which cannot change the note, patch: {note: other}}
+- {name: but can delete, delete: {propagationPolicy: Foreground}}
+- {name: gone, get: true}
+- object: {apiVersion: v1, kind: Event, metadata: {name: e}}
+- {name: from both, get: true}

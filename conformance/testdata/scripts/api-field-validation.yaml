@@ -1,0 +1,16 @@
+# Unknown fields are dropped with a warning, ignored or refused.
+- {object: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: v}}, untyped: true}
+- {name: warn, try: {dat: 1, metadata.label: {}}, show: [.]}
+- {name: ignore, try: {dat: 1}, validation: Ignore}
+- {name: strict, try: {dat: 1, metadata.label: {}}, validation: Strict}
+- {name: the wrong case, try: {Data: {a: b}}, validation: Strict}
+- {name: unknown directive, try: {}, validation: Loose}
+- {name: wrong type, try: {data.k: 1}}
+- {name: create, create: {}}
+- {name: strict update, update: {dat: 1}, validation: Strict}
+- {name: merge patch, patch: {dat: 1}}
+- {name: a repeated key, patch: '{"data":{"k":"a","k":"b"}}', show: [data]}
+- {name: strategic patch, patch: {dat: 1}, type: strategic}
+- {name: JSON patch, patch: [{op: add, path: /dat, value: 1}], type: json}
+- {name: strict patch, patch: {dat: 1}, validation: Strict, brief: true}
+- {name: a manager that cannot be printed, patch: {}, manager: "a\tb"}

@@ -1,0 +1,20 @@
+# What server-side apply refuses.
+- object: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: v}}
+- {name: create, apply: {}}
+- {name: unknown field, apply: {dat: {k: v}}}
+- {name: wrong type, apply: {data.k: 1}, brief: true}
+- {name: other name, apply: {metadata.name: b}}
+- {name: other namespace, apply: {metadata.namespace: default}}
+- {name: no name, apply: {metadata: null}, show: [metadata.name]}
+- {name: no kind, apply: {kind: null}}
+- {name: other kind, apply: {kind: Secret}}
+- {name: no version, apply: {apiVersion: null}}
+- {name: managed fields, apply: {metadata.managedFields: [{manager: x}]}}
+- {name: malformed, patch: "{", type: apply, brief: true}
+- {name: a list, patch: "[]", type: apply, brief: true}
+- {name: empty, patch: " ", type: apply, brief: true}
+- {name: YAML, patch: "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndata:\n  k: yaml\n", type: apply, show: [data]}
+- {name: a repeated key, patch: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {k: a, k: b}\n", type: apply, validation: Strict, brief: true}
+- {name: force on another type, patch: {}, force: true}
+- {name: new and nameless, target: b, apply: {metadata: null}}
+- {name: nothing else has changed, target: a, get: true, show: [data]}

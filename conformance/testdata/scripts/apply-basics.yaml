@@ -1,0 +1,13 @@
+# Server-side apply creates, changes, and removes what its manager no longer gives.
+- object: {apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {x: "1"}}, data: {k: v, l: w}}
+- {name: dry run, apply: {}, manager: m, dryRun: true, owners: true}
+- {name: nothing is stored, get: true}
+- {name: create, apply: {}, manager: m, show: [.], owners: true}
+- {name: change, apply: {data.k: v2}, manager: m, show: [data], owners: true}
+- {name: drop a key and the label, apply: {data.l: null, metadata.labels: null}, manager: m, show: [data, metadata.labels], owners: true}
+- {name: drop everything, apply: {data: null, metadata.labels: null}, manager: m, show: [data], owners: true}
+- {name: stale version, apply: {metadata.resourceVersion: "1"}, manager: m}
+- {name: other UID, apply: {metadata.uid: 00000000-0000-4000-8000-000000000000}, manager: m}
+- {name: invalid result, apply: {data: {"a b": c}}, manager: m}
+- {name: UID of nothing, target: b, apply: {metadata.name: b, metadata.uid: 00000000-0000-4000-8000-000000000000}, manager: m}
+- {name: version of nothing, apply: {metadata.name: b, metadata.resourceVersion: "1"}, manager: m, show: [data]}

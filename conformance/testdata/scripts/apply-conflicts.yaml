@@ -1,0 +1,15 @@
+# Managers conflict over different values, share equal ones, and can force.
+- object: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: v, l: w}}
+- {name: first, apply: {}, manager: one}
+- {name: one field, apply: {data: {k: other}}, manager: two}
+- {name: two fields, apply: {data: {k: other, l: other}}, manager: two}
+- {name: share, apply: {data: {k: v, m: x}}, manager: two, owners: true}
+- {name: two managers, apply: {data: {k: third}}, manager: three, brief: false, dryRun: true, force: true, owners: true}
+- {name: one lets go of the shared field, apply: {data.k: null}, manager: one, show: [data], owners: true}
+- {name: force, apply: {data: {l: mine}}, manager: three, force: true, show: [data], owners: true}
+- {name: an update never conflicts, update: {data.k: updated}, manager: editor, owners: true}
+- {name: but is conflicted with, apply: {data: {k: v, m: x}}, manager: two}
+- {name: a patch takes over too, patch: {data: {m: patched}}, manager: patcher, owners: true}
+- {name: the last owner lets go, apply: {data: null}, manager: three, show: [data], owners: true}
+- {name: reset, patch: {metadata: {managedFields: [{}]}}, owners: true}
+- {name: apply after a reset, apply: {data: {k: new}}, manager: one}

@@ -1,0 +1,15 @@
+# The options of a deletion, on an object that a finalizer holds.
+- object: {apiVersion: v1, kind: ConfigMap, metadata: {name: a, finalizers: [example.com/hold]}}
+- {name: create, create: {}}
+- {name: unknown policy, delete: {propagationPolicy: Sideways}}
+- {name: both ways to say it, delete: {propagationPolicy: Orphan, orphanDependents: true}}
+- {name: unknown dry run, delete: {dryRun: [Some]}}
+- {name: other UID, delete: {preconditions: {uid: "1"}}}
+- {name: dry run, delete: {dryRun: [All], propagationPolicy: Foreground}}
+- {name: untouched, get: true, show: [metadata]}
+- {name: a grace period means nothing, delete: {gracePeriodSeconds: 60}}
+- {name: marked, get: true, show: [metadata]}
+- {name: undelete, update: {metadata.deletionTimestamp: null}, show: [metadata.deletionTimestamp]}
+- {name: content can still change, update: {data: {a: b}}, show: [data]}
+- {name: release, update: {metadata.finalizers: null}}
+- {name: gone, get: true}
