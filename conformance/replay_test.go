@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 
 	"github.com/fakecluster/fakecluster/sim"
@@ -21,14 +20,20 @@ const replayNamespace = "conformance0"
 
 var wholeLines = cmp.Comparer(func(a, b string) bool { return a == b })
 
-// doors are the ways into a simulated cluster.
-var doors = []struct {
+// A door is a way into a simulated cluster.
+type door struct {
 	name string
 	open func(*sim.Cluster) cluster
-}{
+}
+
+// carries returns the lines of a transcript that the door can give.
+func (d door) carries(lines []string) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return d.name == "fake" && strings.HasPrefix(line, warningPrefix) })
+}
+
+var doors = []door{
 	{"fake", func(c *sim.Cluster) cluster {
-		listed := map[schema.GroupVersionResource]string{widgets(replayNamespace, "v1"): "WidgetList"}
-		dynamic := dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listed)
+		dynamic := dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listKinds())
 		check(c.Attach(dynamic))
 		return cluster{client: c.Client(), dynamic: dynamic, warnings: &warningLog{}}
 	}},
@@ -44,10 +49,7 @@ func TestReplay(t *testing.T) {
 			t.Run(sc.name+"/"+door.name, func(t *testing.T) {
 				recording, err := os.ReadFile(recordingPath(sc))
 				require.NoError(t, err)
-				want := strings.Split(string(recording), "\n")[1:] // less its header
-				if door.name == "fake" {
-					want = slices.DeleteFunc(want, func(line string) bool { return strings.HasPrefix(line, warningPrefix) })
-				}
+				want := door.carries(strings.Split(string(recording), "\n")[1:]) // less its header
 				sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 					target := door.open(c)
 					target.settle, target.forget = func() { check(c.Settle()) }, func() { check(c.Compact()) }

@@ -81,6 +81,7 @@ func (s *session) answer(label string, err error) {
 		if st.Details.RetryAfterSeconds != 0 {
 			s.notef("  retry after %d", st.Details.RetryAfterSeconds)
 		}
+		slices.SortStableFunc(st.Details.Causes, func(a, b metav1.StatusCause) int { return strings.Compare(a.Message, b.Message) })
 		for _, cause := range st.Details.Causes {
 			s.notef("  cause %s: %s", cause.Type, cause.Message)
 		}

@@ -48,6 +48,8 @@ type Entry struct {
 	Simulated bool
 	// GivenVersion is the resourceVersion that a fixture came with, until it is written.
 	GivenVersion string
+	// Rewritten is true for an object that has been written since its creation.
+	Rewritten bool
 	// Writer is the actor that made the latest write.
 	Writer string
 	// Drafts is for the API server to tell, if it is ever asked, who wrote which fields.
@@ -57,10 +59,12 @@ type Entry struct {
 	slots []slot
 }
 
-// A Draft is the version of an object that a run of writes by one field manager left.
+// A Draft is a write, or a run of them, by one field manager.
 type Draft struct {
 	Manager, Subresource string
-	Object               kinds.Object
+	Resource             *kinds.Resource // the version that was asked for
+	Old, New             kinds.Object
+	Sent                 []byte // what New was before the server added to it, if a caller sent it
 	Time                 time.Time
 }
 
@@ -154,6 +158,7 @@ func (s *Store) Atomically(f func() error) error {
 	if err != nil {
 		for _, w := range slices.Backward(writes) {
 			w.Entry.table.replace(w.Entry, w.New, w.Old)
+			w.Entry.Drafts = slices.DeleteFunc(w.Entry.Drafts, func(d Draft) bool { return d.New == w.New })
 		}
 		s.revision, s.fixtures = revision, fixtures
 		undoKinds()
@@ -174,7 +179,7 @@ func (s *Store) NextRevision() uint64 {
 func (s *Store) write(e *Entry, obj kinds.Object, cause trace.Cause) {
 	change := e.table.apply(e, obj, s.NextRevision())
 	if change.Cause, e.Writer = cause, cause.Actor; change.Old != nil {
-		e.GivenVersion = ""
+		e.GivenVersion, e.Rewritten = "", true
 	}
 	if s.atomic {
 		s.uncommitted = append(s.uncommitted, change)

@@ -67,12 +67,13 @@ func (t *Table) Entry(key Key) *Entry { return t.entries[key] }
 func (t *Table) Len() int { return len(t.entries) }
 
 // Put stores obj, which the caller gives up, and sets its resourceVersion.
-func (t *Table) Put(obj kinds.Object, cause trace.Cause) {
+func (t *Table) Put(obj kinds.Object, cause trace.Cause) *Entry {
 	e := t.entries[KeyOf(obj)]
 	if e == nil {
 		e = &Entry{table: t, Simulated: cause.Simulated}
 	}
 	t.store.write(e, obj, cause)
+	return e
 }
 
 // PutFixture stores obj as a fixture. There must be no object under its key.

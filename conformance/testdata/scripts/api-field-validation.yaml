@@ -13,4 +13,5 @@
 - {name: strategic patch, patch: {dat: 1}, type: strategic}
 - {name: JSON patch, patch: [{op: add, path: /dat, value: 1}], type: json}
 - {name: strict patch, patch: {dat: 1}, validation: Strict, brief: true}
+- {name: strict strategic patch, patch: {dat: 1}, type: strategic, validation: Strict}
 - {name: a manager that cannot be printed, patch: {}, manager: "a\tb"}

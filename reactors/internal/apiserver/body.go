@@ -1,7 +1,7 @@
 package apiserver
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -22,8 +22,8 @@ const maxStored = 1536 << 10
 type write struct {
 	*engine.Request
 	obj     kinds.Object
-	size    int  // encoded, if it came from a caller
-	applied bool // its managed fields are set already
+	sent    []byte // encoded, if it came from a caller
+	applied bool   // its managed fields are set already
 }
 
 // body returns the write that a request's object asks for.
@@ -36,7 +36,7 @@ func body(req *engine.Request) (*write, error) {
 		if err := w.receive(); err != nil {
 			return nil, cannotHandle(req, schema.GroupVersionKind{}, err)
 		}
-		if w.size > MaxBody {
+		if len(w.sent) > MaxBody {
 			return nil, TooLarge()
 		}
 	}
@@ -56,10 +56,7 @@ func wrongBody(req *engine.Request, kind string) error {
 
 // receive does to a caller's object what the wire and the decoder do: it cuts times
 // to seconds, makes empty lists nil, prunes, and then acts on the fields that were unread.
-func (w *write) receive() (err error) {
-	if w.obj, w.size, err = reencoded(w.obj); err != nil {
-		return err
-	}
+func (w *write) receive() error {
 	if custom, ok := w.obj.(*kinds.Custom); ok {
 		unknown, err := custom.Coerce()
 		if err != nil {
@@ -69,7 +66,7 @@ func (w *write) receive() (err error) {
 			w.Unread = append(w.Unread, fmt.Errorf("unknown field %q", path))
 		}
 	}
-	return checkUnread(w.Request)
+	return cmp.Or(w.reencode(), checkUnread(w.Request))
 }
 
 // checkUnread refuses, warns of or ignores unknown and repeated fields, as the request asks.
@@ -88,23 +85,19 @@ func checkUnread(req *engine.Request) error {
 	return nil
 }
 
-func reencoded(obj kinds.Object) (kinds.Object, int, error) {
-	if custom, ok := obj.(*kinds.Custom); ok { // it was decoded from JSON already
-		data, err := json.Marshal(custom.Fields)
-		return obj, len(data), err
-	}
+// reencode keeps the encoding of the object, which the object is then decoded from again.
+func (w *write) reencode() (err error) {
+	obj := w.obj
 	if revision, ok := obj.(*appsv1.ControllerRevision); ok && revision.Data.Raw == nil && revision.Data.Object != nil {
-		var err error
 		if revision.Data.Raw, err = revision.Data.MarshalJSON(); err != nil {
-			return nil, 0, err
+			return err
 		}
 	}
-	data, err := obj.(message).Marshal()
-	if err != nil {
-		return nil, 0, err
+	if w.sent, err = kinds.Encode(obj); err != nil || kinds.ForObject(obj).Definition != nil { // a custom one has just been decoded
+		return err
 	}
-	decoded := kinds.ForObject(obj).New()
-	return decoded, len(data), decoded.(message).Unmarshal(data)
+	w.obj = kinds.ForObject(obj).New()
+	return kinds.Decode(w.sent, w.obj)
 }
 
 func placeInNamespace(req *engine.Request, obj metav1.Object) error {
@@ -126,14 +119,14 @@ func checkName(req *engine.Request, obj metav1.Object) error {
 	}
 }
 
-// put stores the write's object.
-func (s *Server) put(w *write) error {
-	if w.size > maxStored {
+// put stores the write's object in the place of old, which is nil for a create.
+func (s *Server) put(w *write, old kinds.Object) error {
+	if len(w.sent) > maxStored {
 		return unclassified("etcdserver: request is too large")
 	}
 	if err := s.define(w.obj); err != nil {
 		return apierrors.NewBadRequest(err.Error())
 	}
-	s.table(w.Request).Put(w.obj, w.Cause)
+	s.ownership.Stored(w.Request, s.table(w.Request).Put(w.obj, w.Cause), old, w.sent)
 	return nil
 }

@@ -57,7 +57,7 @@ func (s *Server) insert(w *write) (kinds.Object, error) {
 	if w.DryRun() {
 		return obj, nil
 	}
-	return obj, s.put(w)
+	return obj, s.put(w, nil)
 }
 
 // admitNew lets the built-in rules, and then the user's hooks, change a new object.

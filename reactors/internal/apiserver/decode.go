@@ -17,12 +17,6 @@ import (
 	"github.com/fakecluster/fakecluster/internal/kinds"
 )
 
-// A message is a built-in object, as protobuf has it.
-type message interface {
-	Marshal() ([]byte, error)
-	Unmarshal([]byte) error
-}
-
 // DecodeJSON makes data the request's object. It needs no lock; nor do the other decoders.
 func DecodeJSON(req *engine.Request, data []byte) error {
 	given, err := jsonserializer.DefaultMetaFactory.Interpret(data)
@@ -72,7 +66,7 @@ func DecodeProtobuf(req *engine.Request, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := obj.(message).Unmarshal(envelope.Raw); err != nil {
+	if err := obj.(kinds.Message).Unmarshal(envelope.Raw); err != nil {
 		return cannotHandle(req, envelope.GroupVersionKind(), err)
 	}
 	req.Object = obj

@@ -21,6 +21,7 @@ import (
 
 // delete answers with the object while it lingers and, for most kinds, with a Status once it is gone.
 func (s *Server) delete(req *engine.Request) (runtime.Object, error) {
+	warnOfOrphans(req)
 	obj, err := s.deleteOne(req)
 	if err != nil || !released(obj) || strategyOf(req.Resource).has(returnsDeleted) {
 		return obj, err
@@ -52,6 +53,7 @@ func (s *Server) deleteOne(req *engine.Request) (kinds.Object, error) {
 
 // deleteCollection deletes what it can, and returns the first refusal.
 func (s *Server) deleteCollection(req *engine.Request) (engine.Response, error) {
+	warnOfOrphans(req)
 	resp, err := s.list(req)
 	for _, item := range resp.Items {
 		one := *req
@@ -60,6 +62,13 @@ func (s *Server) deleteCollection(req *engine.Request) (engine.Response, error) 
 		err = cmp.Or(err, refusal)
 	}
 	return resp, err
+}
+
+func warnOfOrphans(req *engine.Request) {
+	if only[*batchv1.Job](req.Resource) && req.Delete.PropagationPolicy == nil && req.Delete.OrphanDependents == nil { //nolint:staticcheck // clients still send it
+		req.Warnings = append(req.Warnings, "child pods are preserved by default when jobs are deleted; "+
+			"set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
+	}
 }
 
 func checkPreconditions(req *engine.Request, obj kinds.Object) error {
@@ -107,8 +116,8 @@ func (s *Server) beginDeletion(req *engine.Request, entry *store.Entry) kinds.Ob
 	}
 
 	// Watchers see a pod's last grace period before it goes, even when that is zero.
-	changed := obj.GetDeletionTimestamp() != old.GetDeletionTimestamp() || !slices.Equal(obj.GetFinalizers(), old.GetFinalizers())
-	if changed && (graceful || !released(obj)) {
+	timed := obj.GetDeletionTimestamp() != old.GetDeletionTimestamp()
+	if timed && graceful || !released(obj) && (timed || !slices.Equal(obj.GetFinalizers(), old.GetFinalizers())) {
 		table.Put(obj, req.Cause)
 	}
 	if released(obj) {
@@ -154,10 +163,6 @@ func propagation(req *engine.Request, obj kinds.Object) metav1.DeletionPropagati
 		return *policy
 	}
 	_, isJob := obj.(*batchv1.Job)
-	if isJob && !req.Simulated {
-		req.Warnings = append(req.Warnings, "child pods are preserved by default when jobs are deleted; "+
-			"set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
-	}
 	if _, isController := obj.(*corev1.ReplicationController); (isJob || isController) && obj.GetDeletionTimestamp() == nil &&
 		!slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents) {
 		return metav1.DeletePropagationOrphan

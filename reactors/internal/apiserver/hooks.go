@@ -38,10 +38,11 @@ func (s *Server) mutate(w *write, old kinds.Object) (changed bool, err error) {
 		if obj == nil || kinds.Same(obj, w.obj) {
 			continue
 		}
-		w.obj, w.Unread, changed = obj, nil, true
-		if err := errors.Join(w.receive(), placeInNamespace(w.Request, w.obj)); err != nil {
+		left := &write{Request: w.Request, obj: obj}
+		if err := errors.Join(left.receive(), placeInNamespace(w.Request, left.obj)); err != nil {
 			return false, apierrors.NewInternalError(fmt.Errorf("the hook %q left an object that cannot be stored: %w", hook.Name, err))
 		}
+		w.obj, changed = left.obj, true
 		defaults.Apply(w.obj)
 	}
 	return changed, nil

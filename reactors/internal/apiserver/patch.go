@@ -68,7 +68,11 @@ func (s *Server) patch(req *engine.Request) (kinds.Object, error) {
 }
 
 func invalidPatch(req *engine.Request, err error) error {
-	return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(req.Patch), err.Error())})
+	quoted := string(req.Patch)
+	if fields := (kinds.Fields{}); req.PatchType == types.StrategicMergePatchType && strictjson.UnmarshalCaseSensitivePreserveInts(req.Patch, &fields) == nil {
+		quoted = fmt.Sprint(fields)
+	}
+	return apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), quoted, err.Error())})
 }
 
 // applyPatch decodes into result what the request's patch makes of current.

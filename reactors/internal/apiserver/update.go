@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -32,7 +33,10 @@ func (s *Server) update(req *engine.Request) (resp engine.Response, err error) {
 		return resp, err
 	}
 	entry, err := s.entry(req)
-	if apierrors.IsNotFound(err) && req.Subresource == "" && strategyOf(req.Resource).has(createsOnUpdate) && w.obj.GetUID() == "" {
+	if apierrors.IsNotFound(err) && req.Subresource == "" && strategyOf(req.Resource).has(createsOnUpdate) {
+		if err := checkUID(req, w.obj.GetUID(), req.Resource.New()); err != nil {
+			return resp, err
+		}
 		w.obj.SetResourceVersion("")
 		return created(s.insert(w))
 	}
@@ -77,6 +81,10 @@ func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
 	if w.Resource.Definition != nil {
 		old = w.Resource.View(old)
 	}
+	if len(old.GetManagedFields()) == 0 && (w.applied || len(w.obj.GetManagedFields()) > 0) {
+		old = kinds.Clone(old) // that they now show is no change
+		old.SetManagedFields(s.ownership.Entries(entry))
+	}
 	w.obj = kinds.ToStorage(w.obj, old)
 	if err := checkVersion(w, entry); err != nil {
 		return nil, err
@@ -97,15 +105,24 @@ func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
 		return nil, err
 	}
 	switch {
-	case !w.Simulated && ownership.Unchanged(obj, old): // components write only real changes
-		return old, nil
 	case w.DryRun():
+	case !w.Simulated && ownership.Unchanged(obj, old) && !storedIncomplete(entry): // components write only real changes
+		return old, nil
 	case released(obj) && !released(old): // a fixture may be stored as deleted
 		s.table(w.Request).Remove(entry, w.Cause)
 	default:
-		return obj, s.put(w)
+		return obj, s.put(w, old)
 	}
 	return obj, nil
+}
+
+// storedIncomplete is true of a new object that a real server stores without a default
+// that it shows, so that its first update is a write even if it seems to change nothing:
+// a claim's phase, and the labels that a Job takes from its template.
+func storedIncomplete(entry *store.Entry) bool {
+	job, isJob := entry.Object.(*batchv1.Job)
+	return !entry.Rewritten && !entry.Fixture && (only[*corev1.PersistentVolumeClaim](entry.Resource()) ||
+		isJob && job.Labels[batchv1.ControllerUidLabel] == string(job.UID))
 }
 
 func checkVersion(w *write, entry *store.Entry) error {

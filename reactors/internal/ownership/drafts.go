@@ -3,30 +3,28 @@ package ownership
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
+	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
 )
 
 const (
-	// maxDrafts bounds the versions that an object keeps alive. Beyond it, the writes
-	// that followed its creation are put down to unknownManager.
-	maxDrafts      = 8
+	// maxDrafts bounds the versions that an object keeps alive. Beyond it, the oldest
+	// writes after its creation are joined, under unknownManager if several made them.
+	maxDrafts      = 16
 	unknownManager = "before-first-apply"
 
 	controllerManager = "kube-controller-manager"
-	// nobody wrote what a deletion or a binding changes.
-	nobody = ""
 )
 
 func managerOf(cause trace.Cause) string {
 	switch {
-	case cause.Verb == trace.Delete || cause.Subresource == "binding":
-		return nobody
 	case !cause.Simulated:
 		return cmp.Or(cause.Manager, unknownManager)
 	case cause.Actor == "kubelet" || cause.Actor == "kube-apiserver":
@@ -37,53 +35,72 @@ func managerOf(cause trace.Cause) string {
 	return controllerManager
 }
 
-// keepDraft notes a write, once a caller has written the object. Those that only components write cost nothing.
-func keepDraft(c store.Change, now time.Time) {
-	entry := c.Entry
-	if entry.Drafts == nil && (c.Cause.Simulated || c.Cause.Verb == trace.Add) {
+// Stored notes the write that has made an entry's object out of old, which is nil for a create.
+// sent is the caller's object, encoded. An object that only components write costs nothing.
+func (t *Tracker) Stored(req *engine.Request, entry *store.Entry, old kinds.Object, sent []byte) {
+	switch {
+	case entry.Drafts == nil && req.Simulated:
 		return
-	}
-	if c.New == nil || len(c.New.GetManagedFields()) > 0 {
-		entry.Drafts = nil
+	case req.PatchType == types.ApplyPatchType || len(entry.Object.GetManagedFields()) > 0 || old != nil && len(old.GetManagedFields()) > 0:
+		entry.Drafts = []store.Draft{}
 		return
+	case entry.Drafts == nil && old != nil:
+		entry.Drafts = origins(entry, old)
 	}
-	if entry.Drafts == nil && c.Old != nil {
-		entry.Drafts = origins(entry, c.Old)
+	drafts := append(entry.Drafts, store.Draft{
+		Manager: managerOf(req.Cause), Subresource: req.Subresource, Resource: req.Resource,
+		Old: old, New: entry.Object, Sent: sent, Time: t.engine.Loop.Now(),
+	})
+	if last := len(drafts) - 1; req.Simulated && last > 0 && oneWriter(drafts[last-1], drafts[last]) {
+		drafts = join(drafts, last-1)
+	} else if len(drafts) > maxDrafts {
+		i := 1
+		for i < last && !oneWriter(drafts[i], drafts[i+1]) {
+			i++
+		}
+		if i == last {
+			i, drafts[2].Manager, drafts[2].Subresource, drafts[2].Sent = 1, unknownManager, "", nil
+		}
+		drafts = join(drafts, i)
 	}
-	draft := store.Draft{Manager: managerOf(c.Cause), Subresource: c.Cause.Subresource, Object: c.New, Time: now}
-	switch last := len(entry.Drafts) - 1; {
-	case last >= 0 && entry.Drafts[last].Manager == draft.Manager && entry.Drafts[last].Subresource == draft.Subresource:
-		entry.Drafts = entry.Drafts[:last]
-	case last+1 == maxDrafts:
-		entry.Drafts = slices.Delete(entry.Drafts, 1, 2)
-		entry.Drafts[1].Manager, entry.Drafts[1].Subresource = unknownManager, ""
-	}
-	entry.Drafts = append(entry.Drafts, draft)
+	entry.Drafts = drafts
 }
 
-// origins stands for the past of an object that no caller has written.
+func oneWriter(a, b store.Draft) bool {
+	return a.Manager == b.Manager && a.Subresource == b.Subresource
+}
+
+// join makes one draft of that at i and the next.
+func join(drafts []store.Draft, i int) []store.Draft {
+	drafts[i+1].Old = drafts[i].Old
+	return slices.Delete(drafts, i, i+1)
+}
+
+// origins stands for the past of an object that no caller has written. A fixture has none.
 func origins(entry *store.Entry, obj kinds.Object) []store.Draft {
-	manager, created := unknownManager, obj.GetCreationTimestamp().Time
-	if entry.Simulated {
-		manager = controllerManager
+	if !entry.Simulated {
+		return nil
 	}
-	return []store.Draft{{Manager: manager, Object: obj, Time: created}}
+	return []store.Draft{{Manager: controllerManager, Resource: kinds.ForObject(obj), New: obj, Time: obj.GetCreationTimestamp().Time}}
 }
 
-// fromDrafts returns the managed fields that an object would have had if they had been kept all along.
-func (t *Tracker) fromDrafts(r *kinds.Resource, entry *store.Entry) (entries []metav1.ManagedFieldsEntry) {
-	drafts := entry.Drafts
+// Entries returns the managed fields of a stored object, or those that it would have if they had been kept all along.
+func (t *Tracker) Entries(entry *store.Entry) []metav1.ManagedFieldsEntry {
+	entries, drafts := entry.Object.GetManagedFields(), entry.Drafts
+	if len(entries) > 0 {
+		return entries
+	}
 	if drafts == nil {
 		drafts = origins(entry, entry.Object)
 	}
-	var last kinds.Object
 	for _, d := range drafts {
-		if d.Manager != nobody {
-			if next, err := t.updated(r, d, last, entries); err == nil {
-				entries = next
-			}
+		if sent := d.Resource.New(); d.Sent != nil && kinds.Decode(d.Sent, sent) == nil {
+			d.New = kinds.ToStorage(sent, d.Old)
+			defaults.Apply(d.New)
 		}
-		last = d.Object
+		if next, err := t.updated(d, entries); err == nil {
+			entries = next
+		}
 	}
 	return entries
 }

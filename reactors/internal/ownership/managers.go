@@ -27,8 +27,6 @@ func (t *Tracker) fieldManager(r *kinds.Resource, subresource string) (*managedf
 	// A manager does not come to own what its write cannot change.
 	ignored := fieldpath.NewSet()
 	switch {
-	case subresource == "status" && r.Definition != nil:
-		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"), fieldpath.MakePathOrDie("metadata"))
 	case subresource == "status":
 		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"))
 	case r.HasStatus:

@@ -7,17 +7,22 @@ package ownership
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/scale"
 )
 
 // A Tracker serves one cluster, under its lock.
@@ -28,10 +33,7 @@ type Tracker struct {
 }
 
 // New returns the tracker of e.
-func New(e *engine.Engine) *Tracker {
-	e.Store.Subscribe(func(c store.Change) { keepDraft(c, e.Loop.Now()) })
-	return &Tracker{engine: e}
-}
+func New(e *engine.Engine) *Tracker { return &Tracker{engine: e} }
 
 // Update sets the managed fields of the next version of an object, if either version has any. For a create, old is nil.
 func (t *Tracker) Update(req *engine.Request, obj, old kinds.Object) {
@@ -42,7 +44,9 @@ func (t *Tracker) Update(req *engine.Request, obj, old kinds.Object) {
 	if len(before) == 0 && len(obj.GetManagedFields()) == 0 {
 		return
 	}
-	entries, err := t.updated(req.Resource, store.Draft{Manager: managerOf(req.Cause), Subresource: req.Subresource, Object: obj, Time: t.engine.Loop.Now()}, old, before)
+	entries, err := t.updated(store.Draft{
+		Manager: managerOf(req.Cause), Subresource: req.Subresource, Resource: req.Resource, Old: old, New: obj, Time: t.engine.Loop.Now(),
+	}, before)
 	if err != nil { // the object does not fit its schema, which validation will say
 		entries = before
 	}
@@ -50,25 +54,41 @@ func (t *Tracker) Update(req *engine.Request, obj, old kinds.Object) {
 }
 
 // updated returns the managed fields after a write that is no apply.
-func (t *Tracker) updated(r *kinds.Resource, d store.Draft, old kinds.Object, before []metav1.ManagedFieldsEntry) (entries []metav1.ManagedFieldsEntry, err error) {
+func (t *Tracker) updated(d store.Draft, before []metav1.ManagedFieldsEntry) (entries []metav1.ManagedFieldsEntry, err error) {
 	defer recovered(&err)
-	manager, err := t.fieldManager(r, d.Subresource)
+	manager, err := t.fieldManager(d.Resource, d.Subresource)
 	if err != nil {
 		return nil, err
 	}
-	live, err := toUnstructured(r, old, before)
+	live, err := toUnstructured(d.Resource, d.Old, before)
 	if err != nil {
 		return nil, err
 	}
-	next, err := toUnstructured(r, d.Object, d.Object.GetManagedFields())
+	next, err := toUnstructured(d.Resource, d.New, d.New.GetManagedFields())
 	if err != nil {
 		return nil, err
 	}
+	asDecoded(d, live, next)
 	result, err := manager.Update(live, next, d.Manager)
 	if err != nil {
 		return nil, err
 	}
-	return dated(result.(metav1.Object).GetManagedFields(), slices.Concat(before, d.Object.GetManagedFields()), metav1.Unix(d.Time.Unix(), 0)), nil
+	return dated(result.(metav1.Object).GetManagedFields(), slices.Concat(before, d.New.GetManagedFields()), metav1.Unix(d.Time.Unix(), 0)), nil
+}
+
+// asDecoded has the two sides of a write show what the real server's decoding adds or drops.
+func asDecoded(d store.Draft, live, next *unstructured.Unstructured) {
+	if _, ok := d.New.(*appsv1.DaemonSet); ok {
+		next.SetAnnotations(labels.Merge(labels.Set{appsv1.DeprecatedTemplateGeneration: "0"}, next.GetAnnotations()))
+	}
+	if d.Subresource != "scale" {
+		return
+	}
+	for _, obj := range []*unstructured.Unstructured{live, next} { // a Scale leaves out replicas of zero
+		if replicas, _, _ := unstructured.NestedInt64(obj.Object, scale.Path(d.Resource)...); replicas == 0 {
+			unstructured.RemoveNestedField(obj.Object, scale.Path(d.Resource)...)
+		}
+	}
 }
 
 // Apply returns the object of entry, or a new one if that is nil, with config merged into it.
@@ -77,9 +97,7 @@ func (t *Tracker) Apply(req *engine.Request, entry *store.Entry, config kinds.Fi
 	var old kinds.Object
 	var before []metav1.ManagedFieldsEntry
 	if entry != nil {
-		if old, before = entry.Object, entry.Object.GetManagedFields(); len(before) == 0 {
-			before = t.fromDrafts(req.Resource, entry)
-		}
+		old, before = entry.Object, t.Entries(entry)
 	}
 	manager, err := t.fieldManager(req.Resource, req.Subresource)
 	if err != nil {
@@ -90,6 +108,10 @@ func (t *Tracker) Apply(req *engine.Request, entry *store.Entry, config kinds.Fi
 		return nil, err
 	}
 	result, err := manager.Apply(live, &unstructured.Unstructured{Object: config}, req.Write.FieldManager, ptr.Deref(req.Write.Force, false))
+	if conflict := (*apierrors.StatusError)(nil); errors.As(err, &conflict) && conflict.ErrStatus.Details != nil {
+		// They come in the order of a map.
+		slices.SortStableFunc(conflict.ErrStatus.Details.Causes, func(a, b metav1.StatusCause) int { return cmp.Compare(a.Message, b.Message) })
+	}
 	if err != nil {
 		return nil, err
 	}
