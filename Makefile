@@ -1,9 +1,11 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 KUBERNETES_VERSIONS := v0.36.6 v0.37.2
-KUBERNETES_MODULES := api apimachinery client-go component-helpers
+KUBERNETES_MODULES := api apimachinery client-go component-helpers apiextensions-apiserver apiserver
+SEQUENCES := 2000
+NEED_CLUSTER = @test -n "$$FAKECLUSTER_CONFORMANCE_KUBECONFIG" || { echo "set FAKECLUSTER_CONFORMANCE_KUBECONFIG to the kubeconfig of a disposable cluster" >&2; exit 2; }
 
-.PHONY: demo test race vet lint bench compat conformance
+.PHONY: demo test race vet lint bench compat conformance differential kubectl
 
 # Drain a node of a small example cluster.
 demo:
@@ -45,6 +47,15 @@ compat:
 
 # Record a real cluster's answers again. See docs/fidelity.md.
 conformance:
-	@test -n "$$FAKECLUSTER_CONFORMANCE_KUBECONFIG" || { echo "set FAKECLUSTER_CONFORMANCE_KUBECONFIG to the kubeconfig of a disposable cluster" >&2; exit 2; }
-	go test ./conformance -count=1 -timeout 30m -run '^TestRecord$$'
+	$(NEED_CLUSTER)
+	go test ./conformance -count=1 -timeout 60m -run '^TestRecord$$'
 	go test ./conformance -count=1 -run '^TestReplay$$'
+
+# Send random sequences of calls to a real API server and to the simulator. See docs/fidelity.md.
+differential:
+	$(NEED_CLUSTER)
+	go test ./conformance -count=1 -timeout 60m -v -run '^TestDifferential$$' -rapid.checks $(SEQUENCES)
+
+# Drive "fakecluster serve" with the kubectl that FAKECLUSTER_KUBECTL names, or else the one on PATH.
+kubectl:
+	FAKECLUSTER_KUBECTL="$${FAKECLUSTER_KUBECTL:-kubectl}" go test ./cmd/fakecluster -count=1 -run '^TestKubectl$$'

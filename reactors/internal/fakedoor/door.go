@@ -94,7 +94,7 @@ func (d *door) discover() {
 func (d *door) react(action clienttesting.Action) (bool, runtime.Object, error) {
 	if answeredByFake(action) {
 		d.discover()
-		return true, nil, nil
+		return false, nil, nil
 	}
 	req, resp, err := d.call(action)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,11 +28,16 @@ func (t *Tracker) fieldManager(r *kinds.Resource, subresource string) (*managedf
 	}
 	// A manager does not come to own what its write cannot change.
 	ignored := fieldpath.NewSet()
-	switch {
-	case subresource == "status":
-		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"))
-	case r.HasStatus:
-		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("status"))
+	if subresource == "status" {
+		ignored.Insert(fieldpath.MakePathOrDie("spec"))
+		switch r {
+		case kinds.For[*corev1.Pod]():
+			ignored.Insert(fieldpath.MakePathOrDie("metadata", "ownerReferences"))
+		case kinds.For[*appsv1.Deployment]():
+			ignored.Insert(fieldpath.MakePathOrDie("metadata", "labels"))
+		}
+	} else if r.HasStatus {
+		ignored.Insert(fieldpath.MakePathOrDie("status"))
 	}
 	filters := map[fieldpath.APIVersion]fieldpath.Filter{fieldpath.APIVersion(r.GroupVersion().String()): fieldpath.NewExcludeSetFilter(ignored)}
 	objects := objects{t.engine.Kinds, r}
