@@ -12,7 +12,7 @@ import (
 
 // A Client is how a simulated component writes: through the same rules as any
 // caller, but under the lock and without copying. It gives up the objects that
-// it passes, and after a successful write they are the stored ones.
+// it passes, and after a successful write they are as stored.
 type Client struct {
 	engine *Engine
 	actor  string
@@ -78,6 +78,9 @@ func (c Client) request(verb trace.Verb, subresource string, obj kinds.Object) *
 }
 
 func (c Client) do(req *Request) error {
-	_, err := c.engine.API.Handle(req)
+	resp, err := c.engine.API.Handle(req)
+	if stored, ok := resp.Object.(kinds.Object); ok && req.Object != nil && req.Object != resp.Object { // a hook changed it
+		kinds.Assign(req.Object.(kinds.Object), stored)
+	}
 	return err
 }

@@ -85,6 +85,9 @@ func Clone(obj Object) Object {
 	return clone.Interface().(Object)
 }
 
+// Assign makes dst a shallow copy of src.
+func Assign(dst, src Object) { fields(dst).Set(fields(src)) }
+
 // CopyStatus shares the status of src with dst. The status of a custom resource
 // that lacks the subresource is content, here and below.
 func (r *Resource) CopyStatus(dst, src Object) {

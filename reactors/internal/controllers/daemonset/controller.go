@@ -119,7 +119,9 @@ func (c *controller) sync(key store.Key) {
 	if ds.DeletionTimestamp == nil {
 		c.roll(d, touched)
 	}
-	c.Queue.Retry(key, err)
+	if c.Queue.Retry(key, cmp.Or(err, d.refusal)); d.refusal != nil {
+		delete(c.daemons, key)
+	}
 
 	status := d.total.status()
 	status.ObservedGeneration, status.Conditions, status.CollisionCount = ds.Generation, ds.Status.Conditions, ds.Status.CollisionCount

@@ -16,6 +16,7 @@ import (
 // A daemon is what the controller knows of one version of a DaemonSet, node by
 // node, so that a sync visits only the nodes where something changed.
 type daemon struct {
+	refusal  error // of a deletion, after which what is due must be worked out afresh
 	set      *appsv1.DaemonSet
 	selector labels.Selector
 	template *corev1.PodTemplateSpec // with the labels and tolerations that every pod gets

@@ -1,6 +1,7 @@
 package daemonset
 
 import (
+	"cmp"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -61,7 +62,7 @@ func (c *controller) staff(key store.Key, d *daemon, p *place, node *corev1.Node
 		switch now := c.Engine.Loop.Now(); {
 		case pod.DeletionTimestamp != nil:
 		case !tolerated || kept:
-			workload.DeletePod(c.Client, d.set, pod)
+			c.remove(d, pod)
 		case !podstate.Finished(pod):
 			kept = true
 		case now.Before(p.retryAt):
@@ -70,7 +71,7 @@ func (c *controller) staff(key store.Key, d *daemon, p *place, node *corev1.Node
 		default:
 			p.retryAt = now.Add(min(time.Second<<min(p.failures, 10), 15*time.Minute))
 			p.failures++
-			workload.DeletePod(c.Client, d.set, pod)
+			c.remove(d, pod)
 		}
 	}
 	return nil
@@ -91,7 +92,7 @@ func (c *controller) roll(d *daemon, touched []*place) {
 	replace := func(p *place) bool {
 		due := p.counts.scheduled > p.counts.updated && len(p.pods) > 0 && p.pods[0].DeletionTimestamp == nil
 		if due {
-			workload.DeletePod(c.Client, d.set, p.pods[0])
+			c.remove(d, p.pods[0])
 		}
 		return due
 	}
@@ -106,4 +107,8 @@ func (c *controller) roll(d *daemon, touched []*place) {
 			spare--
 		}
 	}
+}
+
+func (c *controller) remove(d *daemon, pod *corev1.Pod) {
+	d.refusal = cmp.Or(workload.DeletePod(c.Client, d.set, pod), d.refusal)
 }

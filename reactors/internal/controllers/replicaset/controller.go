@@ -101,7 +101,7 @@ func (c *controller) sync(key store.Key) {
 	if rs.DeletionTimestamp == nil {
 		err = c.resize(rs, t, *rs.Spec.Replicas-status.Replicas)
 	}
-	status.ObservedGeneration, status.Conditions = rs.Generation, c.conditions(rs.Status.Conditions, err)
+	status.ObservedGeneration, status.Conditions = rs.Generation, c.conditions(rs.Status.Conditions, err, *rs.Spec.Replicas < status.Replicas)
 	if !sameStatus(&status, &rs.Status) {
 		next := *rs
 		next.Status = status
@@ -130,21 +130,28 @@ func (c *controller) resize(rs *appsv1.ReplicaSet, t *tally, missing int32) erro
 	}
 	if missing < 0 {
 		for _, pod := range c.surplus(rs, t, int(-missing)) {
-			workload.DeletePod(c.Client, rs, pod)
+			if err := workload.DeletePod(c.Client, rs, pod); err != nil {
+				t.removals = nil // it has lost pods that are still there
+				return err
+			}
 		}
 	}
 	return nil
 }
 
 // conditions has ReplicaFailure follow the outcome of a sync. It keeps its first message.
-func (c *controller) conditions(conditions []appsv1.ReplicaSetCondition, err error) []appsv1.ReplicaSetCondition {
+func (c *controller) conditions(conditions []appsv1.ReplicaSetCondition, err error, shrinking bool) []appsv1.ReplicaSetCondition {
 	isFailure := func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure }
 	switch failed := slices.ContainsFunc(conditions, isFailure); {
 	case failed && err == nil:
 		return slices.DeleteFunc(slices.Clone(conditions), isFailure)
 	case !failed && err != nil:
+		reason := "FailedCreate"
+		if shrinking {
+			reason = "FailedDelete"
+		}
 		return append(slices.Clip(conditions), appsv1.ReplicaSetCondition{
-			Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Reason: "FailedCreate",
+			Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Reason: reason,
 			Message: err.Error(), LastTransitionTime: c.Engine.Timestamp(),
 		})
 	}

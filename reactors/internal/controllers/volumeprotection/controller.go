@@ -78,8 +78,10 @@ func guard[T kinds.Object](e *engine.Engine, delay time.Duration, actor, finaliz
 		}
 		return protected && !inUse(view.Get(key))
 	}
-	queue := loop.NewQueue(e.Loop, actor, delay, func(key store.Key) {
+	var queue *loop.Queue[store.Key]
+	queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) {
 		if !outOfStep(key) {
+			queue.Retry(key, nil)
 			return
 		}
 		obj := view.Get(key).DeepCopyObject().(T)
@@ -88,7 +90,7 @@ func guard[T kinds.Object](e *engine.Engine, delay time.Duration, actor, finaliz
 		} else {
 			obj.SetFinalizers(slices.DeleteFunc(obj.GetFinalizers(), func(f string) bool { return f == finalizer }))
 		}
-		_ = client.Update(obj) // the trace shows a refusal, and the next change brings another try
+		queue.Retry(key, client.Update(obj))
 	})
 	recheck = func(key store.Key) {
 		if outOfStep(key) {

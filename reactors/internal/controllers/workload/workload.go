@@ -75,12 +75,13 @@ func CreatePod(client engine.Client, owner kinds.Object, pod *corev1.Pod) error 
 }
 
 // DeletePod deletes a pod of owner, and records the outcome as an event.
-func DeletePod(client engine.Client, owner kinds.Object, pod *corev1.Pod) {
+func DeletePod(client engine.Client, owner kinds.Object, pod *corev1.Pod) error {
 	if err := client.Delete(pod, metav1.DeleteOptions{}); err != nil {
 		client.Warning(owner, "FailedDelete", "Error deleting: "+err.Error())
-		return
+		return err
 	}
 	client.Normal(owner, "SuccessfulDelete", "Deleted pod: "+pod.Name)
+	return nil
 }
 
 // Claim has owner adopt the orphans that it selects and release the objects that
