@@ -6,6 +6,9 @@
 // [New] outside a bubble gives a stepped cluster, whose time moves only in
 // [Cluster.Settle], [Cluster.Advance] and sleeps on its [Clock].
 //
+// Real clients come in through [Cluster.RESTConfig], and other processes through
+// [Cluster.Serve], with [WithWallClock].
+//
 // A call returns once the API server has answered; the rest of the cluster reacts
 // a little later, as a real one does. Settle waits for that.
 //
