@@ -38,6 +38,8 @@ var listedDepartures = []*regexp.Regexp{
 	// The real server follows these refusals with a diff, or quotes an internal type.
 	regexp.MustCompile(`(?s)(pod updates may not change fields other than [^\n]*|spec is immutable after creation[^\n]*)\n.*`),
 	regexp.MustCompile(`(spec.template: Invalid value: )\{.*\}`),
+	// Which of the faults of an applied object are named follows the order of a map.
+	regexp.MustCompile(`(?s)(failed to create typed patch object \([^)]*\)): .*`),
 	// It quotes the patched object, where the simulator quotes the patch.
 	regexp.MustCompile(`(?s)(patch: Invalid value: ).*`),
 }

@@ -27,7 +27,7 @@ func (s *session) addSecrets(names ...string) {
 func (s *session) listSecrets(label string, opts metav1.ListOptions) metav1.ListMeta {
 	list, err := s.client.CoreV1().Secrets(s.ns).List(s.ctx, opts)
 	if s.answer(label, err); err != nil {
-		return err.(apierrors.APIStatus).Status().ListMeta //nolint:errorlint // the clients do not wrap
+		return err.(apierrors.APIStatus).Status().ListMeta
 	}
 	var names []string
 	for _, secret := range list.Items {

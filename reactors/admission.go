@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,8 +21,9 @@ import (
 //
 // It sees every create, update and delete of its kind, the controllers' too, but
 // no fixture and no subresource. It runs under the cluster's lock: it must not
-// block, and reads the cluster only through its request's Handle. A panic in it,
-// or a call of a client, fails the request or that call, and the test.
+// block, and reads the cluster only through its request's Handle. A panic in it, or a
+// call of the cluster or a client, fails the request and a sim.Test. A call that it has
+// another goroutine make, or makes over a socket, cannot be told from any other, and hangs.
 //
 // An error refuses the request as Forbidden, unless it is a Status error, which keeps its code.
 type Hook struct {
@@ -144,12 +146,12 @@ func (h typedHook[T]) review(req *engine.Request, obj, old kinds.Object) (result
 func (h typedHook[T]) mutated(left T, given kinds.Object) (kinds.Object, error) {
 	imported, err := h.engine.Kinds.Import(left)
 	if err != nil {
-		return nil, err
+		return nil, apierrors.NewInternalError(fmt.Errorf("it left an object that cannot be stored: %w", err))
 	}
 	for _, obj := range imported {
 		if r, _ := h.engine.Kinds.Bind(obj); r != nil && r.Storage() == kinds.ForObject(given).Storage() {
 			return kinds.ForObject(given).View(kinds.ToStorage(obj, given)), nil
 		}
 	}
-	return nil, errors.New("it changed the object's kind")
+	return nil, apierrors.NewInternalError(errors.New("it changed the object's kind"))
 }

@@ -87,7 +87,7 @@ func TestAHookRefuses(t *testing.T) {
 			message string
 		}{
 			"plain": {403, denied + "not today"}, "status": {400, denied + "no sense"},
-			"invalid": {422, "spec.containers: Required value"}, "moved": {500, `the hook "gate" left an object`}, "dropped": {403, `"gate"`},
+			"invalid": {422, "spec.containers: Required value"}, "moved": {500, `the hook "gate" left an object`}, "dropped": {500, "it left an object that cannot be stored"},
 		} {
 			var status *apierrors.StatusError
 			require.ErrorAs(t, createPod(t, client, name), &status, name)
@@ -213,7 +213,7 @@ func TestTheClusterOutlivesAMisbehavingHook(t *testing.T) {
 			{func() error { _, err := client.CoreV1().Pods("").Watch(t.Context(), metav1.ListOptions{}); return err }, reentry},
 			{func() error { return c.Add(sim.Pod("inner")) }, reentry},
 			{c.Settle, reentry},
-			{func() error { return fmt.Errorf("the query returned %v", c.Pods()) }, "the query returned"},
+			{func() error { c.Pods(); return nil }, reentry},
 		} {
 			misbehave = tc.f
 			done := make(chan error, 1)

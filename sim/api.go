@@ -37,7 +37,12 @@ func (c *Cluster) Attach(client clienttesting.FakeClient) error {
 
 // Admit adds admission hooks, all or none. Mutating ones run first, each sort in the order given.
 //
-//	c.Admit(reactors.Validating("no-latest", func(r *reactors.Request[*corev1.Pod]) error { … }))
+//	c.Admit(reactors.Validating("no-latest", func(r *reactors.Request[*corev1.Pod]) error {
+//		if r.Operation == admissionv1.Create && strings.HasSuffix(r.Object.Spec.Containers[0].Image, ":latest") {
+//			return errors.New("pin the image")
+//		}
+//		return nil
+//	}))
 func (c *Cluster) Admit(hooks ...reactors.Hook) error {
 	if err := c.engine.Do(func() error { return c.plane.Admit(hooks) }); err != nil {
 		return fmt.Errorf("sim: Admit: %w", err)

@@ -16,7 +16,7 @@ type registration struct {
 // WithScheme makes a scheme's Go types known, so that typed objects can be added, queried,
 // admitted and served to a generated fake (see [Cluster.Attach]).
 //
-// A kind that has no CRD is served all the same, with no schema: namespaced unless an
+// A kind that has no CRD is served all the same, with its Go type for a schema: namespaced unless an
 // object of it is among clusterScoped, with a status subresource if it has a Status
 // field, and under the plural that a client generator would give it.
 func WithScheme(scheme *runtime.Scheme, clusterScoped ...runtime.Object) Option {

@@ -97,7 +97,7 @@ func TestEveryKindOfClientGo(t *testing.T) {
 	valid := validObjects(t)
 	require.Greater(t, len(kinds.All()), 100)
 	for _, r := range kinds.All() {
-		if !r.Stored {
+		if !r.Stored || r == kinds.For[*kinds.CRD]() { // which is not client-go's
 			continue
 		}
 		obj, gvr, ns := r.New(), r.GroupVersionResource, ""

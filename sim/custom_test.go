@@ -186,3 +186,13 @@ func TestADefinitionOverridesTheScheme(t *testing.T) {
 	require.NoError(t, err)
 	require.NotContains(t, fmt.Sprint(resources.APIResources), "widgets/status")
 }
+
+func TestAKindWithoutADefinitionTakesOnlyWhatItsTypeHolds(t *testing.T) {
+	c := stepped(t, withWidgets())
+	require.NoError(t, c.Add(widget("a", 1)))
+	_, err := dynamic.NewForConfigOrDie(c.RESTConfig()).Resource(widgetsResource).Namespace("default").
+		Patch(t.Context(), "a", types.MergePatchType, []byte(`{"spec":{"size":"big"}}`), metav1.PatchOptions{})
+	require.True(t, apierrors.IsInvalid(err))
+	require.ErrorContains(t, err, "spec.size")
+	require.Len(t, sim.List[*Widget](c), 1)
+}

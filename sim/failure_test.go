@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/fakecluster/fakecluster/reactors"
 	"github.com/fakecluster/fakecluster/runners/drain"
 	"github.com/fakecluster/fakecluster/sim"
 )
@@ -65,6 +66,15 @@ var failures = []struct {
 		name: "observe",
 		test: func(_ *testing.T, c *sim.Cluster) { c.Observe("deployment/typo") },
 		want: []string{`there is no Deployment default/typo`},
+	},
+	{
+		name: "hook",
+		test: func(t *testing.T, c *sim.Cluster) {
+			require.NoError(t, c.Admit(reactors.Validating("nosy", func(*podRequest) error { c.Pods(); return nil })))
+			require.NoError(t, c.Add(sim.Deployment("web", 1)))
+			require.NoError(t, c.Settle())
+		},
+		want: []string{`use the hook's Handle: the hook is "nosy"`, `failure_test.go:\d+`},
 	},
 	{
 		name: "leak",

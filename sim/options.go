@@ -141,8 +141,8 @@ func WithStartTime(t time.Time) Option {
 }
 
 // WithWallClock has virtual time follow the real clock, at speed times its pace, from
-// the present. It is for code that cannot run in a bubble, such as a Ginkgo suite or
-// another process. Runs are then no longer repeatable.
+// the present or [WithStartTime]. It is for code that cannot run in a bubble, such as a Ginkgo
+// suite or another process. Settle and Advance then wait in real time, and runs are not repeatable.
 func WithWallClock(speed float64) Option {
 	return Option{func(c *config) error {
 		if c.speed = speed; !(speed >= minSpeed && speed <= maxSpeed) {

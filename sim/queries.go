@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
@@ -59,7 +60,7 @@ func ask[T any](c *Cluster, function string, f func(*store.Store) (T, error)) (r
 // read runs f under the lock, unless the cluster cannot be read. An empty answer
 // could then pass an assertion, so the cause fails the test.
 func (c *Cluster) read(f func()) {
-	if err := c.engine.Do(func() error { f(); return nil }); err != nil {
+	if err := c.engine.Do(func() error { f(); return nil }); err != nil && !errors.Is(err, engine.ErrInHook) {
 		c.misused(err)
 	}
 }

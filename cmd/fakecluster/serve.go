@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -56,6 +57,9 @@ It prints one line, which sets KUBECONFIG in a shell.`,
 func (f *serveFlags) run(cmd *cobra.Command) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	if !(f.speed >= 0.001 && f.speed <= 10_000) {
+		return fmt.Errorf("--speed must be between 0.001 and 10000, not %v", f.speed)
+	}
 	opts := []sim.Option{sim.WithWallClock(f.speed)}
 	if f.apiOnly {
 		opts = append(opts, sim.WithAPIOnly())
@@ -67,7 +71,7 @@ func (f *serveFlags) run(cmd *cobra.Command) error {
 	defer c.Close()
 	server, err := c.Serve(int(f.port))
 	if err != nil {
-		return err
+		return fmt.Errorf("--port %d: %w", f.port, errors.Unwrap(err))
 	}
 	path := f.kubeconfig
 	if path == "" {

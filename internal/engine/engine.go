@@ -45,13 +45,14 @@ type Engine struct {
 	inBubble bool
 	speed    float64
 	misuses  []error // by hooks
-	stopped  error   // why calls are refused: ErrClosed, or a panic
+	misusers []string
+	stopped  error // why calls are refused: ErrClosed, or a panic
 	failure  error
 	closers  []func()
 	warnings warnings
 	events   *eventLog
 
-	hook    atomic.Pointer[string] // the name of the one that is running
+	hook    atomic.Pointer[hookRun] // the one that is running
 	calls   atomic.Uint64
 	driving atomic.Int32
 }

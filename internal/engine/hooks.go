@@ -6,38 +6,45 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/debug"
+	"slices"
 )
 
-var errInHook = errors.New("fakecluster: a hook called the cluster or one of its clients, which would wait for the hook itself: use the hook's Handle")
+// ErrInHook is the answer to a call from a hook. The engine has noted the misuse.
+var ErrInHook = errors.New("fakecluster: a hook called the cluster or one of its clients, which would wait for the hook itself: use the hook's Handle")
 
-// maxMisuses bounds the memory of a hook that keeps panicking.
-const maxMisuses = 10
-
-// RunHook runs a user's function under the lock. A panic in it becomes the error,
-// and is a misuse, as is any call of the cluster from it.
-func (e *Engine) RunHook(name string, f func() error) (err error) {
-	e.hook.Store(&name)
-	defer e.hook.Store(nil)
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the hook %q panicked: %v", name, cause)
-			e.misused(fmt.Errorf("fakecluster: %w\n%s", err, debug.Stack()))
-		}
-	}()
-	return f()
+// A hookRun is one call of a user's function.
+type hookRun struct {
+	name   string
+	misuse error
 }
 
-func (e *Engine) misused(err error) {
-	if len(e.misuses) < maxMisuses {
-		e.misuses = append(e.misuses, err)
+// RunHook runs a user's function under the lock. If it panics or calls the cluster,
+// that is the error, and the first such of each hook is kept for Failure.
+func (e *Engine) RunHook(name string, f func()) (err error) {
+	run := &hookRun{name: name}
+	e.hook.Store(run)
+	defer func() {
+		e.hook.Store(nil)
+		if cause := recover(); cause != nil && run.misuse == nil {
+			e.misused(run, fmt.Errorf("the hook %q panicked: %v", name, cause))
+		}
+		err = run.misuse
+	}()
+	f()
+	return nil
+}
+
+func (e *Engine) misused(run *hookRun, err error) {
+	if run.misuse = err; !slices.Contains(e.misusers, run.name) {
+		e.misusers, e.misuses = append(e.misusers, run.name), append(e.misuses, fmt.Errorf("%w\n%s", err, debug.Stack()))
 	}
 }
 
 // lock takes the lock, unless this goroutine holds it already, in a hook.
 func (e *Engine) lock() error {
-	if name := e.hook.Load(); name != nil && calledFromHook() {
-		e.misused(fmt.Errorf("%w: the hook is %q", errInHook, *name))
-		return errInHook
+	if run := e.hook.Load(); run != nil && calledFromHook() {
+		e.misused(run, fmt.Errorf("%w: the hook is %q", ErrInHook, run.name))
+		return ErrInHook
 	}
 	e.mu.Lock()
 	return nil

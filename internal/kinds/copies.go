@@ -76,7 +76,7 @@ func (c *Catalog) importOne(obj runtime.Object) (Object, error) {
 
 // Export copies a stored object into an empty one of the caller's, which is
 // unstructured or has a registered Go type of the object's kind.
-func Export(obj, into runtime.Object) error {
+func Export(obj Object, into runtime.Object) error {
 	if u, ok := into.(runtime.Unstructured); ok {
 		fields, err := FieldsOf(obj)
 		u.SetUnstructuredContent(fields)
@@ -87,7 +87,10 @@ func Export(obj, into runtime.Object) error {
 		_, err = Unmarshal(data, into)
 	}
 	into.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{}) // typed clients never see it
-	return err
+	if err != nil {
+		return fmt.Errorf("%s does not fit a %T: %w", ForObject(obj).Describe(obj.GetNamespace(), obj.GetName()), into, err)
+	}
+	return nil
 }
 
 // As returns a copy of a stored object as a T, which is its own type or one that Export takes.

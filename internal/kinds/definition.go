@@ -19,7 +19,7 @@ type Definition struct {
 	CRD     *CRD
 	Names   apiextensionsv1.CustomResourceDefinitionNames
 	Version apiextensionsv1.CustomResourceDefinitionVersion
-	// Schema is nil unless the cluster has a SchemaCompiler.
+	// Schema is nil for a CRD unless the cluster has a SchemaCompiler.
 	Schema Schema
 }
 

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 )
 
@@ -43,6 +45,7 @@ func (c *Catalog) Register(scheme *runtime.Scheme, clusterScoped []runtime.Objec
 		def := &Definition{
 			Names:   apiextensionsv1.CustomResourceDefinitionNames{Kind: gvk.Kind, Plural: plural(gvk.Kind)},
 			Version: apiextensionsv1.CustomResourceDefinitionVersion{Name: gvk.Version, Served: true},
+			Schema:  typeSchema{goType},
 		}
 		if _, ok := goType.FieldByName("Status"); ok {
 			def.Version.Subresources = &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
@@ -50,6 +53,22 @@ func (c *Catalog) Register(scheme *runtime.Scheme, clusterScoped []runtime.Objec
 		c.registered = append(c.registered, c.placed(customResource(gvk.Group, !scoped[gvk.GroupKind()], def)))
 	}
 	c.publish(c.current.Load().defined)
+	return nil
+}
+
+// A typeSchema refuses what a Go type cannot hold, which no typed client could read back.
+type typeSchema struct{ goType reflect.Type }
+
+func (typeSchema) Coerce(Fields) ([]string, error) { return nil, nil }
+
+func (s typeSchema) Validate(obj, _ Fields, _ bool) field.ErrorList {
+	data, err := json.Marshal(obj)
+	if err == nil {
+		_, err = Unmarshal(data, reflect.New(s.goType).Interface().(runtime.Object))
+	}
+	if err != nil {
+		return field.ErrorList{field.Invalid(nil, field.OmitValueType{}, fmt.Sprintf("it does not fit the Go type %s: %v", s.goType, err))}
+	}
 	return nil
 }
 

@@ -23,6 +23,7 @@ type write struct {
 	*engine.Request
 	obj     kinds.Object
 	sent    []byte // encoded, if it came from a caller
+	fixture bool   // it replaces one, so it may be invalid and yet be stored
 	applied bool   // its managed fields are set already
 }
 

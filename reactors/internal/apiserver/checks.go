@@ -95,7 +95,7 @@ func invalidOptions(kind string, errs field.ErrorList) error {
 // deprecation returns the warning that comes with every answer about the resource, if any does.
 func deprecation(r *kinds.Resource) string {
 	switch def := r.Definition; {
-	case r == kinds.For[*corev1.Endpoints]():
+	case r == kinds.For[*corev1.Endpoints](): //nolint:staticcheck // which is what this says
 		return "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice"
 	case def == nil || !def.Version.Deprecated:
 		return ""

@@ -100,7 +100,7 @@ func (s *Server) prepareNew(w *write) error {
 
 // approve is the last word on a valid object: the warnings, the built-in rules and the user's hooks.
 func (s *Server) approve(w *write, resource *kinds.Resource, old kinds.Object) error {
-	if !w.Simulated && (w.Subresource == "" || w.Subresource == "status" && isPods(resource)) {
+	if !w.Simulated && !w.fixture && (w.Subresource == "" || w.Subresource == "status" && isPods(resource)) {
 		w.Warnings = append(w.Warnings, validation.Warnings(w.obj, old)...)
 	}
 	if w.Subresource != "" {

@@ -63,16 +63,16 @@ func (s *Server) validate(req *engine.Request, obj, old kinds.Object) error {
 // call words a refusal as a webhook's. It is Forbidden, unless it has a status of its own.
 func (s *Server) call(hook Hook, req *engine.Request, obj, old kinds.Object) (result kinds.Object, err error) {
 	var refusal *apierrors.StatusError
-	err = s.engine.RunHook(hook.Name, func() (err error) {
-		if result, err = hook.Review(req, obj, old); err == nil {
-			return nil
+	err = s.engine.RunHook(hook.Name, func() {
+		var cause error
+		if result, cause = hook.Review(req, obj, old); cause == nil {
+			return
 		}
 		refusal = Failure(http.StatusForbidden, metav1.StatusReasonForbidden, "")
-		if status := apierrors.APIStatus(nil); errors.As(err, &status) && status.Status().Code >= http.StatusBadRequest {
+		if status := apierrors.APIStatus(nil); errors.As(cause, &status) && status.Status().Code >= http.StatusBadRequest {
 			refusal.ErrStatus = status.Status()
 		}
-		refusal.ErrStatus.Message = fmt.Sprintf("admission webhook %q denied the request: %s", hook.Name, err.Error())
-		return nil
+		refusal.ErrStatus.Message = fmt.Sprintf("admission webhook %q denied the request: %s", hook.Name, cause.Error())
 	})
 	switch {
 	case err != nil:

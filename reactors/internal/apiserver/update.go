@@ -85,7 +85,7 @@ func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
 		old = kinds.Clone(old) // that they now show is no change
 		old.SetManagedFields(s.ownership.Entries(entry))
 	}
-	w.obj = kinds.ToStorage(w.obj, old)
+	w.obj, w.fixture = kinds.ToStorage(w.obj, old), entry.Fixture
 	if err := checkVersion(w, entry); err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ var nodeRules = &rules[*corev1.Node]{
 		}
 		roundToMillis(node.Status.Capacity, node.Status.Allocatable)
 		podCIDRs(&node.Spec)
-		node.Spec.ConfigSource = nil // the feature is gone
+		node.Spec.ConfigSource = nil //nolint:staticcheck // the real server drops it
 	},
 	create: func(node *corev1.Node, _ metav1.Time) { node.Status.Config = nil },
 	status: func(node, _ *corev1.Node, _ metav1.Time) { node.Status.Config = nil },

@@ -32,7 +32,7 @@ var markers = sync.OnceValue(func() map[string]marker {
 			continue
 		}
 		all[def.Name] = marker{atomicMap: def.Map.ElementRelationship == "atomic"}
-		for _, field := range def.Map.Fields {
+		for _, field := range def.Fields {
 			list, inlined, override := field.Type.Inlined.List, field.Type.Inlined.Map, field.Type.ElementRelationship
 			m := marker{atomicMap: inlined != nil && inlined.ElementRelationship == "atomic" || override != nil && *override == "atomic"}
 			switch field.Default.(type) {
