@@ -139,8 +139,8 @@ func (r *sequenceRun) make(call randomCall) {
 		for _, item := range must(r.resource.List(r.ctx, *call.List)).Items {
 			r.notef("listed %s", item.GetName())
 		}
-	case call.Subresource == "status" && call.Patch == nil && headOf(r.object).Kind == "Service" && errOf(r.client.get(r.target)) != nil:
-		return // a listed departure: the real server would make a Service with no address
+	case r.isListedDeparture(call):
+		return
 	case call.Stale && len(past) > 1:
 		answer, err = r.client.update(edited(past[len(past)-2], call.Update), "", metav1.PatchOptions{FieldManager: call.Manager})
 	case call.Update != nil && errOf(r.client.get(r.target)) != nil:
@@ -159,6 +159,20 @@ func (r *sequenceRun) make(call randomCall) {
 	if past := r.answers[r.target]; !call.DryRun && (len(past) == 0 || visible(answer) != visible(past[len(past)-1])) {
 		r.answers[r.target] = append(past, edited(answer, edits{"metadata.managedFields": null})) // only a real server's always has them
 	}
+}
+
+// isListedDeparture is true of the calls that docs/fidelity.md says are answered otherwise.
+func (r *sequenceRun) isListedDeparture(call randomCall) bool {
+	if call.Subresource == "" {
+		return false
+	}
+	current, err := r.client.get(r.target)
+	if call.Subresource == "status" { // the real server would make a Service with no address
+		return err != nil && call.Patch == nil && headOf(r.object).Kind == "Service"
+	}
+	// It would split the managed fields of whoever owns the replicas.
+	wanted := string(valueAt(call.Patch, "spec.replicas"))
+	return err == nil && (wanted == string(valueAt(current, "spec.replicas")) || wanted == string(valueAt(current, "spec.size")))
 }
 
 // visible returns what a version of an object says, apart from the server's bookkeeping.

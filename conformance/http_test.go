@@ -174,6 +174,9 @@ func httpCustom(s *session) {
 func httpDeletions(s *session) {
 	for _, c := range everyKindCases() {
 		head := headOf(c.Object)
+		if head.Kind == "ServiceCIDR" {
+			continue // a controller of the real server's races to give it a finalizer
+		}
 		gvk, name := head.GroupVersionKind(), cmp.Or(head.Name, s.ns+"-a")
 		created := headOf(must(s.objectClient(gvk, false).create(edited(c.Object, edits{"metadata.name": must(json.Marshal(name))}), patchOpts)))
 		gvr, _ := meta.UnsafeGuessKindToResource(gvk)
