@@ -92,28 +92,43 @@ func (c *Catalog) Bind(obj Object) (*Resource, error) {
 	return ForObject(obj), nil
 }
 
+// Serves reports whether a CRD's resources are served, if perhaps under its earlier names.
+func (c *Catalog) Serves(crd *CRD) bool { return place(c.Edition().defined, crd) >= 0 }
+
+func place(definitions []defined, crd *CRD) int {
+	return slices.IndexFunc(definitions, func(d defined) bool { return d.crd.UID == crd.UID && d.crd.Name == crd.Name })
+}
+
 // Storage returns the resource whose table has the objects of a CRD, or nil if there never was one.
 func (c *Catalog) Storage(crd *CRD) *Resource {
-	if c.Conflict(crd) != nil {
+	if !c.Serves(crd) {
 		return nil
 	}
 	return c.storage[storageKey{schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}, crd.Spec.Scope != "Cluster"}]
 }
 
-// Define makes these the cluster's CRDs. One whose names another has is not served.
+// Define makes these the cluster's CRDs. One that asks for another's name keeps the
+// names that it had or, if it is new, is not served.
 func (c *Catalog) Define(crds []*CRD) error {
 	before := c.Edition().defined
-	place := func(crd *CRD) uint { // the last for a new one
-		return uint(slices.IndexFunc(before, func(d defined) bool { return d.crd.UID == crd.UID && d.crd.Name == crd.Name }))
-	}
-	slices.SortStableFunc(crds, func(a, b *CRD) int { return cmp.Compare(place(a), place(b)) })
+	staying := slices.DeleteFunc(slices.Clone(before), func(d defined) bool {
+		return !slices.ContainsFunc(crds, func(crd *CRD) bool { return d.crd.UID == crd.UID && d.crd.Name == crd.Name })
+	})
+	slices.SortStableFunc(crds, func(a, b *CRD) int { return cmp.Compare(uint(place(before, a)), uint(place(before, b))) }) // new ones last
 	var now []defined
 	for _, crd := range crds {
-		if i := int(place(crd)); i >= 0 && (before[i].crd == crd || reflect.DeepEqual(&before[i].crd.Spec, &crd.Spec)) {
-			now = append(now, defined{crd, before[i].resources})
-			continue
+		i := place(before, crd)
+		if i < 0 || before[i].crd != crd {
+			switch clash := cmp.Or(conflictAmong(now, crd), conflictAmong(staying, crd)) != nil; {
+			case clash && i < 0:
+				continue
+			case clash:
+				crd = Clone(crd).(*CRD)
+				crd.Spec.Names = before[i].crd.Spec.Names
+			}
 		}
-		if conflictAmong(now, crd) != nil {
+		if i >= 0 && (before[i].crd == crd || reflect.DeepEqual(&before[i].crd.Spec, &crd.Spec)) {
+			now = append(now, defined{crd, before[i].resources})
 			continue
 		}
 		resources, err := resourcesOf(crd, c.Compiler)
@@ -125,7 +140,7 @@ func (c *Catalog) Define(crds []*CRD) error {
 		}
 		now = append(now, defined{crd, resources})
 	}
-	if !slices.Equal(served(before), served(now)) || len(before) != len(now) {
+	if !slices.Equal(served(before), served(now)) || !slices.EqualFunc(before, now, func(a, b defined) bool { return a.crd.UID == b.crd.UID }) {
 		c.publish(now)
 	}
 	return nil
@@ -163,7 +178,7 @@ func (c *Catalog) publish(definitions []defined) {
 // A NameConflict says which of a CRD's names another one has, as its NamesAccepted condition does.
 type NameConflict struct{ Reason, Name string }
 
-// Conflict returns why a CRD is not served, or nil if it is.
+// Conflict returns a name that the CRD asks for and another has, or nil.
 func (c *Catalog) Conflict(crd *CRD) *NameConflict { return conflictAmong(c.Edition().defined, crd) }
 
 func conflictAmong(definitions []defined, crd *CRD) *NameConflict {

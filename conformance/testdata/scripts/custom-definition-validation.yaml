@@ -28,3 +28,9 @@
 - {name: drop the stored version, update: {spec.versions.0.name: v2}}
 - {name: the same kind again, create: {metadata.name: gadgets.$NS.example.com, spec.names: {plural: gadgets, singular: gadget, kind: Widget, listKind: GadgetList}}}
 - {name: it is not established, settle: true, get: true, show: [status.conditions]}
+- {name: a kind with a short name, create: {metadata.name: things.$NS.example.com, spec.names: {plural: things, kind: Thing, shortNames: [x]}}}
+- {name: take that name, settle: true, target: widgets.$NS.example.com, patch: {spec: {names: {shortNames: [x]}}}}
+- {name: it stays established, settle: true, get: true, show: [status.conditions, status.acceptedNames]}
+- {name: the other is untouched, target: things.$NS.example.com, get: true, show: [status.conditions]}
+- object: {apiVersion: $NS.example.com/v1, kind: Widget, metadata: {name: w}}
+- {name: and is still served, try: {}}

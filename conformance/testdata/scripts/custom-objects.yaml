@@ -29,6 +29,8 @@
 - {name: other UID, update: {metadata.uid: 00000000-0000-4000-8000-000000000000}}
 - {name: merge patch, patch: {spec: {size: 2}}, show: [metadata.generation, spec]}
 - {name: JSON patch, patch: [{op: remove, path: /extra}], type: json, show: [extra]}
+- {name: a whole number with a point, patch: '[{"op":"add","path":"/spec/ratio","value":1.0}]', type: json, show: [metadata.generation]}
+- {name: is no change afterwards, patch: {}, show: [metadata.generation]}
 - {name: strategic patch, patch: {}, type: strategic}
 - {name: no status, patch: {}, subresource: status}
 - {name: no scale, patch: {}, subresource: scale}

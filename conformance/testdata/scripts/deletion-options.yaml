@@ -13,3 +13,8 @@
 - {name: content can still change, update: {data: {a: b}}, show: [data]}
 - {name: release, update: {metadata.finalizers: null}}
 - {name: gone, get: true}
+- object: {apiVersion: batch/v1, kind: Job, metadata: {name: j, finalizers: [example.com/hold]}, spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}
+- {name: a held Job, create: {}}
+- {name: in the background, delete: {propagationPolicy: Background}}
+- {name: again by its default policy, delete: {}}
+- {name: release it, settle: true, patch: {metadata: {finalizers: null}}}

@@ -33,6 +33,10 @@ func body(req *engine.Request) (*write, error) {
 		return nil, wrongBody(req, req.Resource.Kind)
 	}
 	w := &write{Request: req, obj: req.Object.(kinds.Object)}
+	if custom, ok := w.obj.(*kinds.Custom); ok && custom.Kind != "" && custom.Kind != req.Resource.Kind {
+		return nil, apierrors.NewInvalid(schema.GroupKind{Group: req.Resource.Group, Kind: custom.Kind}, custom.Name,
+			field.ErrorList{field.Invalid(field.NewPath("kind"), custom.Kind, "must be "+req.Resource.Kind)})
+	}
 	if !req.Simulated {
 		if err := w.receive(); err != nil {
 			return nil, cannotHandle(req, schema.GroupVersionKind{}, err)
@@ -40,10 +44,6 @@ func body(req *engine.Request) (*write, error) {
 		if len(w.sent) > MaxBody {
 			return nil, TooLarge()
 		}
-	}
-	if custom, ok := w.obj.(*kinds.Custom); ok && custom.Kind != "" && custom.Kind != req.Resource.Kind {
-		return nil, apierrors.NewInvalid(schema.GroupKind{Group: req.Resource.Group, Kind: custom.Kind}, custom.Name,
-			field.ErrorList{field.Invalid(field.NewPath("kind"), custom.Kind, "must be "+req.Resource.Kind)})
 	}
 	return w, placeInNamespace(req, w.obj)
 }
@@ -94,7 +94,7 @@ func (w *write) reencode() (err error) {
 			return err
 		}
 	}
-	if w.sent, err = kinds.Encode(obj); err != nil || kinds.ForObject(obj).Definition != nil { // a custom one has just been decoded
+	if w.sent, err = kinds.Encode(obj); err != nil {
 		return err
 	}
 	w.obj = kinds.ForObject(obj).New()

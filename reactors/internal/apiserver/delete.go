@@ -108,6 +108,9 @@ func (s *Server) beginDeletion(req *engine.Request, entry *store.Entry) kinds.Ob
 		s.setGracePeriod(pod, old.(*corev1.Pod), req.Delete.GracePeriodSeconds)
 	} else if ns, ok := obj.(*corev1.Namespace); ok && old.GetDeletionTimestamp() == nil {
 		ns.Status.Phase, ns.DeletionGracePeriodSeconds = corev1.NamespaceTerminating, nil
+		if entry.Fixture && !s.apiOnly && len(ns.Spec.Finalizers) == 0 { // it is emptied like any other
+			ns.Spec.Finalizers = []corev1.FinalizerName{corev1.FinalizerKubernetes}
+		}
 	} else if crd, ok := obj.(*kinds.CRD); ok && old.GetDeletionTimestamp() == nil {
 		s.beginCleanUp(crd, old.GetGeneration())
 	}
@@ -163,7 +166,7 @@ func propagation(req *engine.Request, obj kinds.Object) metav1.DeletionPropagati
 		return *policy
 	}
 	_, isJob := obj.(*batchv1.Job)
-	if _, isController := obj.(*corev1.ReplicationController); (isJob || isController) && obj.GetDeletionTimestamp() == nil &&
+	if _, isController := obj.(*corev1.ReplicationController); (isJob || isController) &&
 		!slices.Contains(obj.GetFinalizers(), metav1.FinalizerDeleteDependents) {
 		return metav1.DeletePropagationOrphan
 	}

@@ -76,7 +76,9 @@ func (c *controller) sync(name string) {
 func (c *controller) reportNames(crd *kinds.CRD) {
 	if conflict := c.engine.Kinds.Conflict(crd); conflict != nil {
 		c.set(crd, apiextensionsv1.NamesAccepted, apiextensionsv1.ConditionFalse, conflict.Reason, fmt.Sprintf("%q is already in use", conflict.Name))
-		c.set(crd, apiextensionsv1.Established, apiextensionsv1.ConditionFalse, "NotAccepted", "not all names are accepted")
+		if !c.engine.Kinds.Serves(crd) {
+			c.set(crd, apiextensionsv1.Established, apiextensionsv1.ConditionFalse, "NotAccepted", "not all names are accepted")
+		}
 		return
 	}
 	crd.Status.AcceptedNames = crd.Spec.Names
@@ -90,7 +92,7 @@ func (c *controller) empty(crd *kinds.CRD) (done bool, err error) {
 		table := c.engine.Store.Table(storage)
 		delete(c.emptying, storage)
 		for _, obj := range table.Select(store.Query{}) {
-			if obj.GetDeletionTimestamp() == nil {
+			if obj.GetDeletionTimestamp() == nil || len(obj.GetFinalizers()) == 0 { // a fixture may be stored as deleted
 				err = cmp.Or(err, c.client.Delete(obj, metav1.DeleteOptions{}))
 			}
 		}

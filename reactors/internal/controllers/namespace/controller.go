@@ -83,7 +83,7 @@ func (c *controller) deleteAll(namespace string, chosen func(*store.Entry) bool)
 		if !chosen(entry) {
 			continue
 		}
-		if entry.Object.GetDeletionTimestamp() == nil || entry.Held && len(entry.Object.GetFinalizers()) == 0 {
+		if entry.Object.GetDeletionTimestamp() == nil || entry.Held { // a fixture may be stored as deleted
 			err = cmp.Or(err, c.client.Delete(entry.Object, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)}))
 		}
 		if !entry.Removed() {
