@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -126,17 +127,22 @@ func streamingLists(s *session) {
 }
 
 func bookmarks(s *session) {
-	s.addSecrets("a")
-	version := must(s.client.CoreV1().Secrets(s.ns).List(s.ctx, listOpts)).ResourceVersion
-	s.addSecrets("b", "c", "d")
-	opts := metav1.ListOptions{ResourceVersion: version, LabelSelector: "odd=true", TimeoutSeconds: ptr.To[int64](5)}
-	s.watchSecrets("without", opts)
-	opts.AllowWatchBookmarks = true
+	secrets := s.client.CoreV1().Secrets(s.ns)
+	watchPast := func(label, name string, allowed bool) {
+		s.readWatch(label, func() (watch.Interface, error) {
+			version := must(secrets.List(s.ctx, listOpts)).ResourceVersion
+			w, err := secrets.Watch(s.ctx, metav1.ListOptions{ResourceVersion: version, LabelSelector: "odd=true", AllowWatchBookmarks: allowed, TimeoutSeconds: ptr.To[int64](5)})
+			time.Sleep(time.Second)
+			s.addSecrets(name) // which the watch does not select
+			return w, err
+		})
+	}
+	watchPast("without", "a", false)
 	// A real server aims for two seconds before the end, with a timer so coarse that it sometimes misses.
 	before := len(s.lines)
 	for attempt := 0; attempt < 5 && !strings.Contains(s.lines[len(s.lines)-1], "BOOKMARK"); attempt++ {
 		s.lines = s.lines[:before]
-		s.watchSecrets("a bookmark comes before the end", opts)
+		watchPast("a bookmark comes before the end", "b"+strconv.Itoa(attempt), true)
 	}
 }
 

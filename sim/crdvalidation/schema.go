@@ -2,6 +2,7 @@ package crdvalidation
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -77,12 +78,23 @@ func (s *schema) Validate(obj, old kinds.Fields, statusOnly bool) (errs field.Er
 		errs = validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, old["status"], s.status, validation.WithRatcheting(unchanged.Key("status")))
 	}
 	if !statusOnly {
-		errs = append(errs, objectmeta.Validate(nil, obj, s.structural, false)...)
+		errs = append(errs, s.checkEmbedded(obj)...)
 	}
 	if old == nil || len(listtype.ValidateListSetsAndMaps(nil, s.structural, old)) == 0 {
 		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.structural, obj)...)
 	}
 	return append(errs, s.checkRules(obj, old, unchanged, errs)...)
+}
+
+// checkEmbedded checks the metadata of embedded objects, with a function that gained an argument in v0.37.
+func (s *schema) checkEmbedded(obj kinds.Fields) field.ErrorList {
+	switch validate := any(objectmeta.Validate).(type) {
+	case func(*field.Path, any, *structuralschema.Structural, bool) field.ErrorList:
+		return validate(nil, obj, s.structural, false)
+	case func(context.Context, *field.Path, any, *structuralschema.Structural, bool) field.ErrorList:
+		return validate(context.Background(), nil, obj, s.structural, false)
+	}
+	return field.ErrorList{field.InternalError(nil, errors.New("fakecluster does not support this version of k8s.io/apiextensions-apiserver"))}
 }
 
 // checkRules runs the CEL rules, unless the object is so wrong that they might be costly or make no sense.

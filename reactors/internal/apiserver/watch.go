@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -31,7 +30,6 @@ func (s *Server) watch(req *engine.Request) (watch.Interface, error) {
 		}
 	}
 	w := s.watches.open(req)
-	w.seen = cmp.Or(from, now)
 	deliver := func(c store.Change) {
 		if e := eventFor(f, c); c.Revision > from && e.kind != "" {
 			w.seen = c.Revision
@@ -44,7 +42,7 @@ func (s *Server) watch(req *engine.Request) (watch.Interface, error) {
 		for _, obj := range f.at(table, now) {
 			w.send(event{watch.Added, obj, 0})
 		}
-		if w.seen = now; opts.SendInitialEvents != nil && opts.AllowWatchBookmarks {
+		if opts.SendInitialEvents != nil && opts.AllowWatchBookmarks {
 			bookmark := req.Resource.New()
 			bookmark.SetAnnotations(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
 			w.send(event{watch.Bookmark, bookmark, now})
@@ -60,7 +58,7 @@ func (s *Server) watch(req *engine.Request) (watch.Interface, error) {
 			deliver(c)
 		}
 	}
-	w.unfollow = table.Follow(deliver)
+	w.seen, w.unfollow = max(from, now), table.Follow(deliver)
 	if seconds := ptr.Deref(opts.TimeoutSeconds, 0); seconds > 0 && seconds < 1<<32 {
 		s.watches.timeouts.AddDeadline(w, s.engine.AfterForCaller(time.Duration(seconds)*time.Second))
 	}
