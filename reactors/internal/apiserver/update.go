@@ -147,11 +147,13 @@ func (s *Server) prepareNext(w *write, entry *store.Entry, old kinds.Object) (er
 	}
 	switch w.Subresource {
 	case "status":
+		s.noteOwnership(w, entry, old) // a writer comes to own even the metadata that is then put back
 		kinds.ForObject(old).CopyContent(w.obj, old)
 		defaults.OnStatusUpdate(w.obj, old, s.engine.Timestamp())
 		if !w.Simulated {
 			errs = newErrors(entry, w.obj, old, validation.Status)
 		}
+		return errs, nil
 	case "finalize":
 		kinds.ForObject(old).CopyStatus(w.obj, old)
 		errs = validation.Finalize(w.obj.(*corev1.Namespace))
