@@ -23,7 +23,7 @@ func (w *Website) DeepCopyObject() runtime.Object { return w.DeepCopy() }
 
 // DeepCopyObject implements runtime.Object.
 func (l *WebsiteList) DeepCopyObject() runtime.Object {
-	out := &WebsiteList{TypeMeta: l.TypeMeta, ListMeta: *l.ListMeta.DeepCopy(), Items: make([]Website, len(l.Items))}
+	out := &WebsiteList{TypeMeta: l.TypeMeta, ListMeta: *l.DeepCopy(), Items: make([]Website, len(l.Items))}
 	for i := range l.Items {
 		l.Items[i].DeepCopyInto(&out.Items[i])
 	}
