@@ -154,7 +154,7 @@ func (r *sequenceRun) make(call randomCall) {
 	}
 	show(r.session, "  answer", answer)
 	if call.Owners {
-		r.noteOwners(headOf(answer).ManagedFields)
+		r.lines = append(r.lines, owners(headOf(answer).ManagedFields)...)
 	}
 	if past := r.answers[r.target]; !call.DryRun && (len(past) == 0 || visible(answer) != visible(past[len(past)-1])) {
 		r.answers[r.target] = append(past, edited(answer, edits{"metadata.managedFields": null})) // only a real server's always has them
@@ -175,6 +175,14 @@ func (r *sequenceRun) isListedDeparture(call randomCall) bool {
 	return err == nil && (wanted == string(valueAt(current, "spec.replicas")) || wanted == string(valueAt(current, "spec.size")))
 }
 
+// isListedRewrite is true of a write that changes nothing, which docs/fidelity.md says a real
+// server may store: of a custom object, or of an applied one whose managers change places.
+func isListedRewrite(before, now json.RawMessage) bool {
+	managers := func(object json.RawMessage) string { return strings.Join(owners(headOf(object).ManagedFields), "\n") }
+	return visible(before) == visible(now) &&
+		(headOf(now).Kind == "Widget" || strings.Contains(managers(now), " Apply ") && managers(before) == managers(now))
+}
+
 // visible returns what a version of an object says, apart from the server's bookkeeping.
 func visible(object json.RawMessage) string {
 	return string(edited(object, edits{"metadata.managedFields": null, "metadata.resourceVersion": null}))
@@ -185,16 +193,15 @@ func (r *sequenceRun) finish(object json.RawMessage, start string) {
 	must(r.client.create(edited(object, edits{"metadata.name": []byte(`"last"`)}), patchOpts))
 	w := must(r.resource.Watch(r.ctx, metav1.ListOptions{ResourceVersion: start}))
 	defer w.Stop()
-	seen := map[string]string{}
+	seen := map[string]json.RawMessage{}
 	for event := range w.ResultChan() {
 		obj := must(meta.Accessor(event.Object))
 		if obj.GetName() == "last" {
 			break
 		}
-		before := seen[obj.GetName()]
-		seen[obj.GetName()] = visible(must(json.Marshal(event.Object)))
-		if event.Type == watch.Modified && before == seen[obj.GetName()] && headOf(object).Kind == "Widget" {
-			continue // a listed departure: the real server stores some writes of a custom object that change nothing
+		before, now := seen[obj.GetName()], must(json.Marshal(event.Object))
+		if seen[obj.GetName()] = now; event.Type == watch.Modified && isListedRewrite(before, now) {
+			continue
 		}
 		r.notef("%s %s generation %d, deleted %t, finalizers %v", event.Type, obj.GetName(), obj.GetGeneration(), obj.GetDeletionTimestamp() != nil, obj.GetFinalizers())
 	}

@@ -83,7 +83,7 @@ func (r *scriptRun) take(st step) {
 		show(r.session, "  "+st.Show[i], valueAt(answer, st.Show[i]))
 	}
 	if err == nil && st.Owners {
-		r.noteOwners(headOf(answer).ManagedFields)
+		r.lines = append(r.lines, owners(headOf(answer).ManagedFields)...)
 	}
 }
 
@@ -133,15 +133,14 @@ func (r *scriptRun) call(st step) (answer json.RawMessage, called bool, err erro
 	return answer, true, err
 }
 
-func (s *session) noteOwners(entries []metav1.ManagedFieldsEntry) {
-	var lines []string
+func owners(entries []metav1.ManagedFieldsEntry) (lines []string) {
 	for _, e := range entries {
 		if !strings.HasPrefix(e.Manager, "kube-") {
 			lines = append(lines, fmt.Sprintf("  %s %s %s %q owns %s", e.Manager, e.Operation, e.APIVersion, e.Subresource, must(json.Marshal(e.FieldsV1))))
 		}
 	}
 	slices.Sort(lines) // their own order is by time
-	s.lines = append(s.lines, lines...)
+	return lines
 }
 
 // removeLater deletes a cluster-scoped object when the scenario ends.
