@@ -21,8 +21,11 @@ func podKinds(obj kinds.Object) filler {
 }
 
 var podRules = &rules[*corev1.Pod]{
-	defaults: func(obj *corev1.Pod) { pod(&obj.Spec) },
-	create:   newPod,
+	defaults: func(obj *corev1.Pod) {
+		pod(&obj.Spec)
+		alignPodIPs(&obj.Status)
+	},
+	create: newPod,
 	status: func(pod, old *corev1.Pod, _ metav1.Time) {
 		pod.OwnerReferences = old.OwnerReferences
 		set(&pod.Status.QOSClass, old.Status.QOSClass)
