@@ -6,7 +6,9 @@
 package ownership
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -56,6 +59,9 @@ func (t *Tracker) Update(req *engine.Request, obj, old kinds.Object) {
 // updated returns the managed fields after a write that is no apply.
 func (t *Tracker) updated(d store.Draft, before []metav1.ManagedFieldsEntry) (entries []metav1.ManagedFieldsEntry, err error) {
 	defer recovered(&err)
+	if d.Subresource == "scale" && !owned(before, scale.Path(d.Resource)) { // the Scale then has no managers, and an update makes none
+		return before, nil
+	}
 	manager, err := t.fieldManager(d.Resource, d.Subresource)
 	if err != nil {
 		return nil, err
@@ -74,6 +80,19 @@ func (t *Tracker) updated(d store.Draft, before []metav1.ManagedFieldsEntry) (en
 		return nil, err
 	}
 	return dated(result.(metav1.Object).GetManagedFields(), slices.Concat(before, d.New.GetManagedFields()), metav1.Unix(d.Time.Unix(), 0)), nil
+}
+
+// owned reports whether any manager owns the field.
+func owned(entries []metav1.ManagedFieldsEntry, path []string) bool {
+	var field fieldpath.Path
+	for i := range path {
+		field = append(field, fieldpath.PathElement{FieldName: &path[i]})
+	}
+	return slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
+		var set fieldpath.Set
+		data, err := json.Marshal(entry.FieldsV1)
+		return err == nil && set.FromJSON(bytes.NewReader(data)) == nil && set.Has(field)
+	})
 }
 
 // asDecoded has the two sides of a write show what the real server's decoding adds or drops.
