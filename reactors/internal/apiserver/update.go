@@ -107,6 +107,9 @@ func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
 	switch {
 	case w.DryRun():
 	case !w.Simulated && ownership.Unchanged(obj, old) && !storedIncomplete(entry): // components write only real changes
+		if w.Subresource == "status" && !w.applied { // its writer may own metadata that was put back
+			s.ownership.Stored(w.Request, entry, old, w.sent)
+		}
 		return old, nil
 	case released(obj) && !released(old): // a fixture may be stored as deleted
 		s.table(w.Request).Remove(entry, w.Cause)
