@@ -161,12 +161,17 @@ func (r *sequenceRun) make(call randomCall) {
 	}
 }
 
+var emptiesData = regexp.MustCompile(`"data(\.a":null|":\{\}|":\{"a":null\})`)
+
 // isListedDeparture is true of the calls that docs/fidelity.md says are answered otherwise.
 func (r *sequenceRun) isListedDeparture(call randomCall) bool {
-	if call.Subresource == "" {
+	if call.Subresource == "" && !emptiesData.MatchString(call.Name) {
 		return false
 	}
 	current, err := r.client.get(r.target)
+	if call.Subresource == "" { // the real server would tell empty data from none
+		return string(valueAt(current, "immutable")) == "true" && string(valueAt(current, "data")) == "null"
+	}
 	if call.Subresource == "status" { // the real server would make a Service with no address, or drop a Widget's managed fields
 		return err != nil && call.Patch == nil && headOf(r.object).Kind == "Service" || call.Apply == nil && strings.Contains(call.Name, `"big"`)
 	}
