@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -76,6 +77,11 @@ func (s *schema) Validate(obj, old kinds.Fields, statusOnly bool) (errs field.Er
 		errs = validation.ValidateCustomResourceUpdate(nil, obj, old, s.whole, validation.WithRatcheting(unchanged))
 	case hasStatus:
 		errs = validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, old["status"], s.status, validation.WithRatcheting(unchanged.Key("status")))
+	}
+	if len(errs) > 1 { // later libraries say twice that a fraction is no integer
+		errs = slices.DeleteFunc(errs, func(err *field.Error) bool {
+			return strings.HasPrefix(err.Detail, "Checked value must be of type integer (default format)")
+		})
 	}
 	if !statusOnly {
 		errs = append(errs, s.checkEmbedded(obj)...)

@@ -3,6 +3,8 @@
 package validation
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -47,7 +49,15 @@ func Update(obj, old kinds.Object) field.ErrorList { return checkerOf(obj).check
 func Status(obj, old kinds.Object) field.ErrorList { return checkerOf(obj).checkStatus(obj, old) }
 
 // Warnings returns what the real server would tell a client of a valid write. For a create, old is nil.
-func Warnings(obj, old kinds.Object) []string { return checkerOf(obj).warn(obj, old) }
+func Warnings(obj, old kinds.Object) []string {
+	warnings := checkerOf(obj).warn(obj, old)
+	for i, text := range warnings {
+		if strings.Contains(text, ": non-standard ") { // later versions of apimachinery word it differently
+			warnings[i] = strings.Replace(text, " is invalid: use ", " will be considered invalid in a future Kubernetes release: use ", 1)
+		}
+	}
+	return warnings
+}
 
 func (r *rules[T]) checkCreate(obj kinds.Object) field.ErrorList {
 	if r.create == nil {
