@@ -56,12 +56,14 @@ func (s *Server) versionErrors(w *write, old kinds.Object) field.ErrorList {
 	return nil
 }
 
-// reword gives an incomplete owner reference the error of Kubernetes 1.34, which
+// reword gives an incomplete or banned owner reference the error of Kubernetes 1.34, which
 // later versions of apimachinery word differently.
 func reword(errs field.ErrorList) field.ErrorList {
 	for i, err := range errs {
 		if _, child, ok := strings.Cut(err.Field, "]."); ok && err.Type == field.ErrorTypeRequired && strings.HasPrefix(err.Field, "metadata.ownerReferences[") {
 			errs[i] = field.Invalid(metadataPath.Child("ownerReferences", child), "", err.Detail)
+		} else if !ok && strings.HasPrefix(err.Field, "metadata.ownerReferences[") {
+			err.Field = "metadata.ownerReferences"
 		}
 	}
 	return errs
