@@ -25,7 +25,21 @@ func serviceKinds(obj kinds.Object) filler {
 	return nil
 }
 
-var serviceRules = &rules[*corev1.Service]{defaults: service, update: dropFieldsOfOldType}
+var serviceRules = &rules[*corev1.Service]{
+	defaults: service,
+	create:   func(svc *corev1.Service, _ metav1.Time) { dropInternalPolicy(svc) },
+	update: func(svc, old *corev1.Service) {
+		dropInternalPolicy(svc)
+		dropFieldsOfOldType(svc, old)
+	},
+}
+
+// dropInternalPolicy comes after the defaults, so that whoever set the policy goes on owning it.
+func dropInternalPolicy(svc *corev1.Service) {
+	if !servicespec.HasClusterIP(svc) {
+		svc.Spec.InternalTrafficPolicy = nil
+	}
+}
 
 func service(svc *corev1.Service) {
 	spec := &svc.Spec
@@ -51,8 +65,6 @@ func service(svc *corev1.Service) {
 	}
 	if servicespec.HasClusterIP(svc) {
 		pointTo(&spec.InternalTrafficPolicy, corev1.ServiceInternalTrafficPolicyCluster)
-	} else {
-		spec.InternalTrafficPolicy = nil
 	}
 	if servicespec.LoadBalancer(svc) {
 		pointTo(&spec.AllocateLoadBalancerNodePorts, true)
