@@ -41,7 +41,7 @@ func (s *Server) insert(w *write) (kinds.Object, error) {
 	if errs = append(errs, s.versionErrors(w, nil)...); len(errs) > 0 {
 		return nil, apierrors.NewInvalid(resource.GroupKind(), obj.GetName(), errs)
 	}
-	if err := s.approve(w, resource, nil); err != nil {
+	if err := s.approve(w, nil); err != nil {
 		return nil, err
 	}
 	if obj.GetResourceVersion() != "" && obj.GetResourceVersion() != "0" && !w.DryRun() {
@@ -99,7 +99,8 @@ func (s *Server) prepareNew(w *write) error {
 }
 
 // approve is the last word on a valid object: the warnings, the built-in rules and the user's hooks.
-func (s *Server) approve(w *write, resource *kinds.Resource, old kinds.Object) error {
+func (s *Server) approve(w *write, old kinds.Object) error {
+	resource := kinds.ForObject(w.obj)
 	if !w.Simulated && !w.fixture && (w.Subresource == "" || w.Subresource == "status" && isPods(resource)) {
 		w.Warnings = append(w.Warnings, validation.Warnings(w.obj, old)...)
 	}

@@ -101,7 +101,7 @@ func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
 	if len(errs) > 0 {
 		return nil, apierrors.NewInvalid(kinds.ForObject(obj).GroupKind(), w.Name, errs)
 	}
-	if err := s.approve(w, kinds.ForObject(obj), old); err != nil {
+	if err := s.approve(w, old); err != nil {
 		return nil, err
 	}
 	switch {

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	netutils "k8s.io/utils/net"
 )
@@ -91,18 +90,10 @@ func podStatusWarnings(status, old *corev1.PodStatus) (warnings []string) {
 		return nil
 	}
 	for i, address := range status.PodIPs {
-		warnings = append(warnings, podIPWarnings(field.NewPath("status", "podIPs").Index(i).Child("ip"), address.IP)...)
+		warnings = append(warnings, legacyIPWarnings(field.NewPath("status", "podIPs").Index(i).Child("ip"), address.IP)...)
 	}
 	for i, address := range status.HostIPs {
-		warnings = append(warnings, podIPWarnings(field.NewPath("status", "hostIPs").Index(i).Child("ip"), address.IP)...)
+		warnings = append(warnings, legacyIPWarnings(field.NewPath("status", "hostIPs").Index(i).Child("ip"), address.IP)...)
 	}
 	return warnings
-}
-
-// podIPWarnings passes over what is no address, which a fixture may have and the library would log.
-func podIPWarnings(path *field.Path, ip string) []string {
-	if netutils.ParseIPSloppy(ip) == nil {
-		return nil
-	}
-	return utilvalidation.GetWarningsForIP(path, ip)
 }

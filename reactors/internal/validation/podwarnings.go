@@ -41,7 +41,7 @@ func (w *podWarnings) all(root *field.Path) []string {
 		if slices.ContainsFunc(w.spec.HostAliases[:i], func(other corev1.HostAlias) bool { return other.IP == alias.IP }) {
 			w.at(spec.Child("hostAliases").Index(i).Child("ip"), "duplicate ip %q", alias.IP)
 		}
-		w.texts = append(w.texts, podIPWarnings(spec.Child("hostAliases").Index(i).Child("ip"), alias.IP)...)
+		w.texts = append(w.texts, legacyIPWarnings(spec.Child("hostAliases").Index(i).Child("ip"), alias.IP)...)
 	}
 	for i, secret := range w.spec.ImagePullSecrets {
 		if slices.Contains(w.spec.ImagePullSecrets[:i], secret) {
@@ -59,7 +59,7 @@ func (w *podWarnings) all(root *field.Path) []string {
 		w.at(spec.Child("terminationGracePeriodSeconds"), "must be >= 0; negative values are invalid and will be treated as 1")
 	}
 	for i := 0; w.spec.DNSConfig != nil && i < len(w.spec.DNSConfig.Nameservers); i++ {
-		w.texts = append(w.texts, podIPWarnings(spec.Child("dnsConfig", "nameservers").Index(i), w.spec.DNSConfig.Nameservers[i])...)
+		w.texts = append(w.texts, legacyIPWarnings(spec.Child("dnsConfig", "nameservers").Index(i), w.spec.DNSConfig.Nameservers[i])...)
 	}
 	return w.texts
 }
