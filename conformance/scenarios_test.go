@@ -19,7 +19,7 @@ func (sc scenario) httpOnly() bool {
 
 // scenarios returns those written in Go, and then those in testdata/scripts.
 func scenarios() []scenario {
-	return slices.Concat(coreScenarios, serviceScenarios, tableScenarios, scripts())
+	return slices.Concat(coreScenarios, serviceScenarios, tableScenarios, placementScenarios, preemptionScenarios, nodeScenarios, scripts())
 }
 
 var coreScenarios = []scenario{

@@ -79,7 +79,7 @@ func (k *Kubelets) syncPod(entry *store.Entry) {
 	if node == nil && !entry.Fixture && pod.DeletionTimestamp != nil {
 		k.engine.WarnAbout(pod, "spec.nodeName", "the removal of a missing node's pods is not simulated: the pod stays Terminating")
 	}
-	if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil || node == nil && !entry.Fixture {
+	if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil || node == nil && !entry.Fixture || k.down(pod.Spec.NodeName) {
 		return
 	}
 	w := k.workers[entry]

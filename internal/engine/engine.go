@@ -39,6 +39,8 @@ type Engine struct {
 	Trace *trace.Trace
 	// API is set by the API server, before any component writes.
 	API Server
+	// Heartbeats is written by the kubelets, and read by the node lifecycle controller.
+	Heartbeats *Heartbeats
 
 	mu       sync.Mutex
 	time     timeline
@@ -61,7 +63,7 @@ type Engine struct {
 // sleeping until start. Outside one it is stepped from start or, given a speed,
 // follows the real clock at that many times its pace.
 func New(start time.Time, seed uint64, speed float64) *Engine {
-	e := &Engine{inBubble: bubble.Inside(), Trace: trace.New(), Kinds: kinds.NewCatalog(), speed: 1}
+	e := &Engine{inBubble: bubble.Inside(), Trace: trace.New(), Kinds: kinds.NewCatalog(), Heartbeats: &Heartbeats{}, speed: 1}
 	wake := func() { _ = e.enter(func() error { return nil }) }
 	switch {
 	case e.inBubble:
@@ -193,5 +195,5 @@ func (e *Engine) Close() {
 		}
 	}
 	e.stopped = ErrClosed
-	e.Loop, e.Store, e.Trace, e.API, e.events, e.closers = nil, nil, nil, nil, nil, nil
+	e.Loop, e.Store, e.Trace, e.API, e.Heartbeats, e.events, e.closers = nil, nil, nil, nil, nil, nil, nil
 }
