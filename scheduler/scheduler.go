@@ -33,7 +33,9 @@ type scheduler struct {
 }
 
 // Start adds a scheduler to e, which reacts to a change after about delay. It is for package sim.
-func Start(e *engine.Engine, delay time.Duration) {
+func Start(e *engine.Engine, delay time.Duration) { start(e, delay) }
+
+func start(e *engine.Engine, delay time.Duration) *scheduler {
 	s := &scheduler{
 		engine: e, client: e.Client(actor), pods: store.ViewOf[*corev1.Pod](e.Store),
 		nodes: newNodeCache(e.Loop.Rand("scheduler ties")), queue: newQueue(), assigned: map[*store.Entry]*demand{},
@@ -46,6 +48,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 			s.hope(cmp.Or(node, old).Name)
 		}
 	})
+	return s
 }
 
 func (s *scheduler) wake() { s.cycle.Add(cycleKey) }
