@@ -50,6 +50,8 @@ conformance:
 	$(NEED_CLUSTER)
 	go test ./conformance -count=1 -timeout 60m -run '^TestRecord$$'
 	go test ./conformance -count=1 -run '^TestReplay$$'
+	go test ./scheduler -count=1 -timeout 60m -run '^TestRecordRandomClusters$$'
+	go test ./scheduler -count=1 -v -run '^TestRandomClusters$$'
 
 # Send random sequences of calls to a real API server and to the simulator. See docs/fidelity.md.
 differential:
