@@ -45,7 +45,7 @@ var queueScenarios = []scenario{
 		s.try("it holds no room", needs("cpu", "4"))
 		s.placement("foreign")
 		s.events("Pod", "foreign")
-		check(s.pods().Bind(s.ctx, &corev1.Binding{ObjectMeta: named("foreign"), Target: corev1.ObjectReference{Name: s.hostName("a")}}, createOpts))
+		check(s.pods().Bind(s.ctx, &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: "foreign", Namespace: s.ns}, Target: corev1.ObjectReference{Name: s.hostName("a")}}, createOpts))
 		s.stale = true
 		s.try("until it is bound", needs("cpu", "4"))
 	}),
