@@ -23,9 +23,24 @@ var ownConditions = [...]corev1.PodConditionType{
 	corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled,
 }
 
+// othersConditions returns those that the kubelet does not own, with room for more.
+func othersConditions(pod *corev1.Pod, room int) []condition {
+	var conditions []condition
+	if room > 0 {
+		conditions = make([]condition, 0, max(len(pod.Status.Conditions), room))
+	}
+	for _, c := range pod.Status.Conditions {
+		if !slices.Contains(ownConditions[:], c.Type) {
+			conditions = append(conditions, c)
+		}
+	}
+	return conditions
+}
+
 // conditions returns everybody else's conditions, and then the kubelet's.
-func (w *worker) conditions(pod *corev1.Pod, phase corev1.PodPhase) []condition {
-	sandbox, containersReady := fails("", ""), w.containersReady(pod, phase)
+func (w *worker) conditions() []condition {
+	pod, phase := w.pod, w.truePhase()
+	sandbox, containersReady := fails("", ""), w.containersReady(phase)
 	if w.sandbox {
 		sandbox = holds
 	}
@@ -33,14 +48,8 @@ func (w *worker) conditions(pod *corev1.Pod, phase corev1.PodPhase) []condition 
 	if ready.Status == corev1.ConditionTrue {
 		ready = readinessGates(pod)
 	}
-	conditions := make([]condition, 0, max(len(pod.Status.Conditions), len(ownConditions)))
-	for _, c := range pod.Status.Conditions {
-		if !slices.Contains(ownConditions[:], c.Type) {
-			conditions = append(conditions, c)
-		}
-	}
-	now := w.engine.Timestamp()
-	for i, c := range [len(ownConditions)]condition{sandbox, w.initialized(pod, phase), ready, containersReady, holds} {
+	conditions, now := othersConditions(pod, len(ownConditions)), w.engine.Timestamp()
+	for i, c := range [len(ownConditions)]condition{sandbox, w.initializedCondition(phase), ready, containersReady, holds} {
 		c.Type, c.ObservedGeneration, c.LastTransitionTime = ownConditions[i], pod.Generation, now
 		if old := podstate.Condition(pod, c.Type); old != nil && old.Status == c.Status {
 			c.LastTransitionTime = old.LastTransitionTime
@@ -51,34 +60,34 @@ func (w *worker) conditions(pod *corev1.Pod, phase corev1.PodPhase) []condition 
 }
 
 // names lists the containers for which include is true.
-func (w *worker) names(pod *corev1.Pod, include func(*container, role) bool) string {
+func (w *worker) names(include func(*container) bool) string {
 	var names []string
 	for i := range w.containers {
-		if spec, role := containerAt(pod, i); include(&w.containers[i], role) {
-			names = append(names, spec.Name)
+		if c := &w.containers[i]; include(c) {
+			names = append(names, w.spec(c).Name)
 		}
 	}
 	return strings.Join(names, " ")
 }
 
-func (w *worker) initialized(pod *corev1.Pod, phase corev1.PodPhase) condition {
+func (w *worker) initializedCondition(phase corev1.PodPhase) condition {
 	if phase == corev1.PodSucceeded {
 		return condition{Status: corev1.ConditionTrue, Reason: "PodCompleted"}
 	}
-	if names := w.names(pod, func(c *container, role role) bool { return role != regular && !c.initialized(role) }); names != "" {
+	if names := w.names(func(c *container) bool { return c.role != regular && c.index >= w.turn && !c.completed() }); names != "" {
 		return fails("ContainersNotInitialized", "containers with incomplete status: ["+names+"]")
 	}
 	return holds
 }
 
-func (w *worker) containersReady(pod *corev1.Pod, phase corev1.PodPhase) condition {
-	switch neverRan := slices.ContainsFunc(w.containers, func(c container) bool { return c.state == lost }); {
-	case phase == corev1.PodSucceeded:
+func (w *worker) containersReady(phase corev1.PodPhase) condition {
+	switch phase {
+	case corev1.PodSucceeded:
 		return fails("PodCompleted", "")
-	case phase == corev1.PodFailed && !neverRan:
+	case corev1.PodFailed:
 		return fails("PodFailed", "")
 	}
-	if names := w.names(pod, func(c *container, role role) bool { return role != initializer && !c.ready }); names != "" {
+	if names := w.names(func(c *container) bool { return c.role != initializer && !c.seenReady() }); names != "" {
 		return fails("ContainersNotReady", "containers with unready status: ["+names+"]")
 	}
 	return holds

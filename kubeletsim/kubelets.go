@@ -1,10 +1,13 @@
 package kubeletsim
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -26,11 +29,19 @@ type Kubelets struct {
 	nodeQueue *loop.Queue[string]
 	startTime time.Duration
 
-	rules    []rule
-	workers  map[*store.Entry]*worker
-	imageIDs map[string]string
-	podIPs   addressPool
-	nodeIPs  addressPool
+	configMaps store.View[*corev1.ConfigMap]
+	secrets    store.View[*corev1.Secret]
+	waiters    map[reference]map[*worker]struct{}
+	usage      map[string]*usage  // by node
+	rejected   map[types.UID]bool // controllers that have had a pod rejected
+	nextRetry  func(failedAt time.Time) time.Time
+
+	rules      rulebook
+	unscripted script
+	workers    map[*store.Entry]*worker
+	imageIDs   map[string]string
+	podIPs     addressPool
+	nodeIPs    addressPool
 }
 
 // Start adds kubelets to e. They react to a change after about delay, and take
@@ -42,6 +53,10 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 		workers: map[*store.Entry]*worker{}, imageIDs: map[string]string{},
 		podIPs: newAddressPool("10.128.0.0/9"), nodeIPs: newAddressPool("172.16.0.0/12"),
 	}
+	k.configMaps, k.secrets = store.ViewOf[*corev1.ConfigMap](e.Store), store.ViewOf[*corev1.Secret](e.Store)
+	k.waiters, k.usage, k.nextRetry = map[reference]map[*worker]struct{}{}, map[string]*usage{}, k.jitteredRetry
+	k.configMaps.Subscribe(func(c store.Change) { k.provided(reference{false, store.KeyOf(cmp.Or(c.New, c.Old))}) })
+	k.secrets.Subscribe(func(c store.Change) { k.provided(reference{true, store.KeyOf(cmp.Or(c.New, c.Old))}) })
 	k.podQueue = loop.NewQueue(e.Loop, actor, delay, k.syncPod)
 	k.nodeQueue = loop.NewQueue(e.Loop, "node registration", delay, k.register)
 	k.pods.OnChange(k.podChanged)
@@ -51,21 +66,39 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 }
 
 func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
+	if entry.Fixture {
+		if k.countFixture(old, pod); old == nil {
+			k.warnOfMistakes(pod)
+		}
+	}
+	w := k.workers[entry]
+	if w != nil && (pod == nil || podstate.Finished(pod)) {
+		k.release(&w.claim)
+	}
 	switch {
 	case pod == nil:
-		if w := k.workers[entry]; w != nil && w.signalled.IsZero() && !podstate.Finished(old) && w.describes(old) {
-			w.signal(old) // a forced deletion leaves only the events to show for it
-		}
 		k.podQueue.Forget(entry)
 		k.dropWorker(entry)
 	case entry.Held || pod.Spec.NodeName == "" && !entry.Fixture:
 	case entry.Writer != actor || old == pod:
+		if w != nil {
+			w.scripted = false
+		} else if old == nil || old.Spec.NodeName == "" {
+			w = k.arrive(entry, pod)
+		}
+		if w != nil && w.rejection != nil && k.rejected[store.ControllerUID(pod)] {
+			k.podQueue.AddDeadline(entry, k.after(rejectionTime))
+			return
+		}
 		k.podQueue.Add(entry)
 	}
 }
 
 func (k *Kubelets) dropWorker(entry *store.Entry) {
 	if w := k.workers[entry]; w != nil {
+		w.abandon()
+		w.stopAwaiting()
+		k.release(&w.claim)
 		k.podIPs.release(w.podIP)
 		delete(k.workers, entry)
 	}
@@ -82,54 +115,83 @@ func (k *Kubelets) syncPod(entry *store.Entry) {
 	if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil || node == nil && !entry.Fixture || k.down(pod.Spec.NodeName) {
 		return
 	}
-	w := k.workers[entry]
 	if podstate.Finished(pod) {
-		k.finish(entry, w)
+		k.finish(entry, node)
 		return
 	}
-	if w == nil || !w.describes(pod) {
-		k.dropWorker(entry)
-		w = k.newWorker(pod, node)
-		k.workers[entry] = w
-		k.warnOfUnsimulated(pod, entry.Fixture)
+	w := k.workerFor(entry, node)
+	if w.rejection != nil {
+		w.reject()
+		k.finish(entry, node)
+		return
 	}
-	moved, next := w.advance(pod)
-	updated := *pod
-	if updated.Status = w.status(pod); moved || updated.Generation != pod.Status.ObservedGeneration || !kinds.Equal(&updated.Status, &pod.Status) {
-		if !moved && len(pod.Spec.ReadinessGates) == 0 && podstate.Ready(pod) != podstate.Ready(&updated) && pod.Generation == pod.Status.ObservedGeneration {
-			k.engine.WarnAbout(pod, "status", "the kubelet has put back the readiness that a caller changed: use a script, or a fixture pod, which keeps its status")
-		}
-		k.client.UpdateStatus(&updated)
-	}
-	if podstate.Finished(&updated) {
-		w.removeAt = k.after(cleanUpTime)
-		next = w.removeAt
-	}
-	if !next.IsZero() {
-		k.podQueue.AddAt(entry, next)
+	w.advance()
+	w.report()
+	switch {
+	case w.next.IsZero():
+	case w.busy:
+		k.podQueue.AddAt(entry, w.next)
+	default:
+		k.podQueue.AddDeadline(entry, w.next)
 	}
 }
 
-// finish deletes a finished, terminating pod for good, once it is cleaned up.
-func (k *Kubelets) finish(entry *store.Entry, w *worker) {
-	if w != nil && w.removeAt.After(k.engine.Loop.Now()) {
-		k.podQueue.AddAt(entry, w.removeAt)
-		return
+// workerFor returns the pod's worker, with a pass open and its admission decided.
+func (k *Kubelets) workerFor(entry *store.Entry, node *corev1.Node) *worker {
+	pod, w := entry.Object.(*corev1.Pod), k.workers[entry]
+	if w == nil || !w.describes(pod) || w.terminal() {
+		k.dropWorker(entry)
+		w = k.newWorker(entry, pod)
+	}
+	resized := w.claim.node != "" && pod.Generation != w.pod.Generation && pod.DeletionTimestamp == nil
+	if w.open(pod, node); !w.admitted {
+		w.admit(node)
+	} else if resized {
+		k.release(&w.claim)
+		w.claim = k.hold(claimOf(pod))
+	}
+	return w
+}
+
+// report writes the pod's status, if that has changed.
+func (w *worker) report() {
+	pod := w.pod
+	updated := *pod
+	updated.Status = w.status()
+	if old := &pod.Status; old.StartTime != nil && old.Phase == updated.Status.Phase && old.ObservedGeneration == pod.Generation {
+		if kinds.Equal(&updated.Status, old) {
+			return
+		}
+		if podstate.Ready(pod) != w.reportedReady && podstate.Ready(&updated) == w.reportedReady {
+			w.engine.WarnAbout(pod, "status", "the kubelet has put back the readiness that a caller changed: use a script, or a fixture pod, which keeps its status")
+		}
+	}
+	w.client.UpdateStatus(&updated)
+	w.pod, w.reportedReady = w.entry.Object.(*corev1.Pod), podstate.Ready(&updated)
+}
+
+// finish cleans up after a finished pod and, if it is terminating, deletes it for good.
+func (k *Kubelets) finish(entry *store.Entry, node *corev1.Node) {
+	if w := k.workers[entry]; w != nil && w.terminal() {
+		if w.now = k.engine.Loop.Now(); w.stop.cleanAt.After(w.now) {
+			k.podQueue.AddAt(entry, w.stop.cleanAt)
+			return
+		}
+		w.repeatDeadline()
 	}
 	k.dropWorker(entry)
-	if entry.Object.GetDeletionTimestamp() != nil {
-		k.podQueue.Retry(entry, k.client.Delete(entry.Object, *metav1.NewDeleteOptions(0)))
+	pod := entry.Object.(*corev1.Pod)
+	if pod.DeletionTimestamp == nil {
+		return
 	}
+	if !entry.Fixture && len(pod.Status.ContainerStatuses) == 0 && strings.HasPrefix(pod.Status.Message, rejectionPrefix) {
+		w := k.workerFor(entry, node) // a rejected pod gets a whole status only now
+		w.stop = &podStop{failure: failure{pod.Status.Reason, pod.Status.Message}, stopped: true, terminal: true}
+		w.report()
+		k.dropWorker(entry)
+	}
+	k.podQueue.Retry(entry, k.client.Delete(entry.Object, *metav1.NewDeleteOptions(0)))
 }
 
 // after returns the time about d from now.
 func (k *Kubelets) after(d time.Duration) time.Time { return k.engine.Loop.Now().Add(k.rand.Jitter(d)) }
-
-func (k *Kubelets) imageID(image string) string {
-	id, ok := k.imageIDs[image]
-	if !ok {
-		id = k.rand.Hex("sha256:")
-		k.imageIDs[image] = id
-	}
-	return id
-}

@@ -3,59 +3,70 @@ package kubeletsim_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/yaml"
-
-	"github.com/fakecluster/fakecluster/kubeletsim"
-	"github.com/fakecluster/fakecluster/sim"
+	"k8s.io/utils/ptr"
 )
 
 // An observation is one line of a recording.
 type observation struct {
-	T     float64       `json:"t"`
-	Type  string        `json:"type"`
-	Pod   *corev1.Pod   `json:"pod"`
-	Event *corev1.Event `json:"event"`
+	T     float64  `json:"t"`
+	Name  string   `json:"name"`
+	Pod   *version `json:"pod,omitempty"`
+	Event *event   `json:"event,omitempty"`
 }
 
-func TestRecordings(t *testing.T) {
-	const never = 24 * time.Hour
-	for _, tc := range []struct {
-		name       string
-		stopsAfter time.Duration // what the recorded container's command does on SIGTERM
-		untimed    bool          // its init containers sleep for longer than ours run
-	}{
-		{name: "plain"},
-		{name: "readiness-gate"},
-		{name: "init-containers", untimed: true},
-		{name: "evict", stopsAfter: 3 * time.Second},
-		{name: "delete-exit0"},
-		{name: "delete-finalizer"},
-		{name: "delete-prestop"},
-		{name: "delete-force", stopsAfter: never},
-		{name: "delete-ignore-term", stopsAfter: never},
-		{name: "delete-readiness-probe", stopsAfter: never},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			wantPods, wantEvents := split(readRecording(t, tc.name))
-			gotPods, gotEvents := split(replay(t, tc.name, tc.stopsAfter))
+type version struct {
+	Type       string           `json:"type"`
+	Generation int64            `json:"generation"`
+	Grace      *int64           `json:"grace,omitempty"`
+	Status     corev1.PodStatus `json:"status"`
+}
 
-			require.Empty(t, cmp.Diff(render(t, wantPods), render(t, gotPods)), "pod versions (-real +simulated)")
-			require.Empty(t, cmp.Diff(wantEvents, gotEvents), "events (-real +simulated)")
-			for i := 0; i < len(wantPods) && !tc.untimed; i++ {
-				require.InDelta(t, wantPods[i].T, gotPods[i].T, 1, "time of version %d", i) // the real kubelet polls once a second
+type event struct {
+	Type      string `json:"type"`
+	Reason    string `json:"reason"`
+	Message   string `json:"message"`
+	FieldPath string `json:"fieldPath,omitempty"`
+}
+
+// A real kubelet looks at its containers once a second, so it sees a start or an exit
+// up to a second late, and the seed varies ours by a quarter of a second. That bounds
+// the error of each step. Some add up, until a deletion, a probe or a retry fixes the time again.
+const stepTolerance, driftTolerance = 1.25, 2.0
+
+// TestRecordings compares every version of each pod's status and every event, in order.
+// The one thing that it takes from the recording is where, within their 10 to 15
+// seconds, the real kubelet's retries fell, since the number of events depends on it.
+func TestRecordings(t *testing.T) {
+	for _, s := range scenarios() {
+		t.Run(s.name, func(t *testing.T) {
+			recorded := readRecording(t, s.name)
+			wantPods, wantEvents := lines(t, recorded, s.raced)
+			for seed := range uint64(5) {
+				replayed, counts := replay(t, s, seed, recorded)
+				gotPods, gotEvents := lines(t, replayed, s.raced)
+
+				require.Empty(t, cmp.Diff(texts(wantPods), texts(gotPods)), "seed %d: pod versions (-real +simulated)", seed)
+				require.Empty(t, cmp.Diff(texts(wantEvents), texts(gotEvents)), "seed %d: events (-real +simulated)", seed)
+				require.Equal(t, countEvents(recorded), counts, "seed %d: Event objects", seed)
+				for i, want := range wantPods {
+					require.InDelta(t, want.t, gotPods[i].t, driftTolerance, "seed %d: time of %s", seed, want.text)
+					if i > 0 && math.Abs(want.t-gotPods[i].t) > stepTolerance {
+						require.InDelta(t, want.t-wantPods[i-1].t, gotPods[i].t-gotPods[i-1].t, stepTolerance, "seed %d: wait for %s", seed, want.text)
+					}
+				}
+				for i, want := range wantEvents {
+					require.InDelta(t, want.t, gotEvents[i].t, driftTolerance, "seed %d: time of %s", seed, want.text)
+				}
 			}
 		})
 	}
@@ -72,81 +83,61 @@ func readRecording(t *testing.T, name string) (observations []observation) {
 	return observations
 }
 
-var step = regexp.MustCompile(`(?m)^# +([\d.]+)  (\w+) (\S+) ?(.*?)(?: -> \d+)?$`)
+// volatile matches times, IDs, addresses, and why the recording's registry could not be reached.
+var volatile = regexp.MustCompile(`(\d{4}-\d\d-\d\dT)?\d\d:\d\d:\d\d|[0-9a-f]{64}|[0-9a-f-]{36}|\d+\.\d+\.\d+\.\d+|kube-api-access-\w+|` +
+	`failed to do request: .*?read: connection refused|registry.invalid/missing:1: not found`)
 
-// replay takes the steps that head the scenario's file, and returns what the trace shows.
-func replay(t *testing.T, name string, stopsAfter time.Duration) (observations []observation) {
-	input, err := os.ReadFile("testdata/" + name + ".yaml")
-	require.NoError(t, err)
-	var pod corev1.Pod
-	require.NoError(t, yaml.UnmarshalStrict(input, &pod))
-	c, err := sim.New(sim.WithNodes(1), sim.WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: pod.Namespace}}))
-	require.NoError(t, err)
-	defer c.Close()
-	require.NoError(t, c.Script(sim.Named("p"), kubeletsim.StopsAfter(stopsAfter)))
+func mask(text string) string { return volatile.ReplaceAllString(text, "*") }
 
-	ctx, pods, start := t.Context(), c.Client().CoreV1().Pods(pod.Namespace), c.Clock().Now()
-	for _, match := range step.FindAllStringSubmatch(string(input), -1) {
-		at, err := time.ParseDuration(match[1] + "s")
-		require.NoError(t, err)
-		require.NoError(t, c.Advance(start.Add(at).Sub(c.Clock().Now())))
-		switch verb, target, rest := match[2], match[3], match[4]; {
-		case verb == "create":
-			_, err = pods.Create(ctx, &pod, metav1.CreateOptions{})
-		case verb == "evict":
-			err = pods.EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: "p"}})
-		case verb == "delete" && rest == "p gracePeriodSeconds=0":
-			err = pods.Delete(ctx, "p", *metav1.NewDeleteOptions(0))
-		case verb == "delete":
-			err = pods.Delete(ctx, "p", metav1.DeleteOptions{})
-		case target == "pods/p/status":
-			_, err = pods.Patch(ctx, "p", types.StrategicMergePatchType, []byte(rest), metav1.PatchOptions{}, "status")
-		case target == "pods/p":
-			_, err = pods.Patch(ctx, "p", types.StrategicMergePatchType, []byte(rest), metav1.PatchOptions{})
-		default:
-			require.Equal(t, "end", verb)
-		}
-		require.NoError(t, err)
-	}
-
-	for _, entry := range c.Trace() {
-		if pod, ok := entry.Object.(*corev1.Pod); ok {
-			o := observation{T: entry.Time.Sub(start).Seconds(), Type: "MODIFIED", Pod: pod}
-			if entry.Removed {
-				o.Type = "DELETED"
-			} else if len(observations) == 0 {
-				o.Type = "ADDED"
-			}
-			observations = append(observations, o)
-		}
-	}
-	for _, event := range sim.List[*corev1.Event](c) {
-		observations = append(observations, observation{Event: event})
-	}
-	return observations
-}
-
-func split(observations []observation) (pods []observation, events []string) {
+func countEvents(observations []observation) map[event]int32 {
+	counts := map[event]int32{}
 	for _, o := range observations {
 		if e := o.Event; e != nil {
-			events = append(events, e.Type+" "+e.Reason+" "+e.InvolvedObject.FieldPath+" "+e.Message)
+			counts[event{e.Type, e.Reason, mask(e.Message), e.FieldPath}]++
 		}
 	}
-	return slices.DeleteFunc(observations, func(o observation) bool { return o.Pod == nil }), events
+	return counts
 }
 
-var volatile = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z|[0-9a-f]{64}|\d+\.\d+\.\d+\.\d+|kube-api-access-\w+`)
+type line struct {
+	t    float64
+	text string
+}
 
-// render gives the whole status of each version, less its times, IDs and addresses.
-func render(t *testing.T, versions []observation) (texts []string) {
-	for _, o := range versions {
-		status, err := yaml.Marshal(o.Pod.Status)
-		require.NoError(t, err)
-		grace := "none"
-		if seconds := o.Pod.DeletionGracePeriodSeconds; seconds != nil {
-			grace = strconv.FormatInt(*seconds, 10)
-		}
-		texts = append(texts, o.Type+" generation "+strconv.FormatInt(o.Pod.Generation, 10)+" grace "+grace+"\n"+volatile.ReplaceAllString(string(status), "*"))
+func texts(lines []line) (texts []string) {
+	for _, l := range lines {
+		texts = append(texts, l.text)
 	}
 	return texts
+}
+
+func lines(t *testing.T, observations []observation, raced bool) (pods, events []line) {
+	for _, o := range observations {
+		if e := o.Event; e != nil {
+			events = append(events, line{o.T, o.Name + " " + e.Reason + ": " + mask(e.Message)})
+			continue
+		}
+		status := o.Pod.Status.DeepCopy()
+		for _, list := range [][]corev1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {
+			for i := range list {
+				// A real kubelet loses the exit before last whenever it happens to collect that container.
+				if list[i].State.Terminated != nil {
+					list[i].LastTerminationState = corev1.ContainerState{}
+				}
+			}
+		}
+		if raced {
+			status.Conditions = slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.DisruptionTarget })
+		}
+		data, err := json.Marshal(status)
+		require.NoError(t, err)
+		text := fmt.Sprintf("%s generation %d grace %d %s", o.Name, o.Pod.Generation, ptr.Deref(o.Pod.Grace, -1), mask(string(data)))
+		if o.Pod.Type == "DELETED" {
+			text = "DELETED " + text
+		}
+		if !raced || len(pods) == 0 || pods[len(pods)-1].text != text {
+			pods = append(pods, line{o.T, text})
+		}
+	}
+	return pods, events
 }

@@ -1,42 +1,67 @@
 package kubeletsim
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/podscript"
+	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-// A Behavior is one line of a script: one thing that a pod's containers do.
-type Behavior struct {
-	name     string
-	duration time.Duration
-	apply    func(*script, time.Duration)
+const never = podscript.Never
+
+// A script is the sum of the behaviours that reach one container. Its zero value is the default.
+type script struct {
+	serial int // of the call whose behaviour is being applied
+
+	startsAfter, liveFor     *time.Duration
+	readyAfter, startupAfter time.Duration
+	exit                     *exit
+	crashes                  crashes
+	stop                     stopping
+	unpullable               bool
+
+	probeOutput, terminationMessage string
 }
 
-// ReadyAfter has containers become ready d after they start, whether or not they
-// have a readiness probe, but never before a probe's initial delay.
-func ReadyAfter(d time.Duration) Behavior {
-	return Behavior{"ReadyAfter", d, func(s *script, d time.Duration) { s.readyAfter = d }}
+// An exit is how a container ends of its own accord.
+type exit struct {
+	after  time.Duration
+	code   int32
+	reason string // empty for the one that goes with the code
 }
 
-// StopsAfter has containers need d to stop after SIGTERM. If the grace period ends
-// first they are killed, and the pod fails with exit code 137.
-func StopsAfter(d time.Duration) Behavior {
-	return Behavior{"StopsAfter", d, func(s *script, d time.Duration) { s.stopsAfter = d }}
+type crashes struct {
+	times  int
+	serial int // of the call that asked for them
 }
 
-// A script is the sum of the behaviours that apply to one pod.
-type script struct{ readyAfter, stopsAfter time.Duration }
+type stopping struct {
+	hook, after time.Duration
+	code        int32
+}
 
+// A rule is a behaviour that has been given to some pods.
 type rule struct {
-	matches   func(*corev1.Pod) bool
-	behaviors []Behavior
+	Behavior
+	serial, position int // of the call, and within it
+	byImage          bool
 }
 
-// AddScript gives behaviours to the pods that match. The caller holds the engine's lock.
-func (k *Kubelets) AddScript(matches func(*corev1.Pod) bool, behaviors []Behavior) error {
+// A rulebook holds, for each choice of pods, only the rules that no later one has replaced.
+type rulebook struct {
+	calls    int
+	byChoice map[podscript.Choice][]rule
+	tested   []podscript.Selection // the choices that cannot be looked up by a pod's own fields
+}
+
+// AddScript gives behaviours to the selected pods. The caller holds the engine's lock.
+func (k *Kubelets) AddScript(pods podscript.Selection, behaviors []Behavior) error {
 	if len(behaviors) == 0 {
 		return errors.New("a script needs a behaviour, such as kubeletsim.ReadyAfter")
 	}
@@ -44,22 +69,137 @@ func (k *Kubelets) AddScript(matches func(*corev1.Pod) bool, behaviors []Behavio
 		if b.apply == nil {
 			return errors.New("a script has an empty Behavior: make one with a function such as kubeletsim.ReadyAfter")
 		}
-		if b.duration < 0 {
-			return fmt.Errorf("%s(%s): the time must not be negative", b.name, b.duration)
+		if b.err != nil {
+			return b.err
 		}
 	}
-	k.rules = append(k.rules, rule{matches, append([]Behavior(nil), behaviors...)})
+	k.rules.add(pods, behaviors)
+	for _, pod := range k.pods.List(pods.Within) {
+		if !pods.Matches(pod) {
+			continue
+		}
+		if w := k.workers[k.pods.Entry(store.KeyOf(pod))]; w != nil {
+			w.scripted = false
+			k.podQueue.Add(w.entry)
+		}
+	}
 	return nil
 }
 
-// scriptFor applies the rules in order, so that the latest wins.
-func (k *Kubelets) scriptFor(pod *corev1.Pod) (s script) {
-	for _, r := range k.rules {
-		if r.matches(pod) {
-			for _, b := range r.behaviors {
-				b.apply(&s, b.duration)
-			}
+func (b *rulebook) add(pods podscript.Selection, behaviors []Behavior) {
+	rules, known := b.byChoice[pods.Choice]
+	if !known && pods.By == podscript.Owner {
+		b.tested = append(b.tested, pods)
+	}
+	b.calls++
+	for i, next := range behaviors {
+		rules = slices.DeleteFunc(rules, func(r rule) bool { return r.aspect == next.aspect && r.container == next.container })
+		rules = append(rules, rule{next, b.calls, i, pods.By == podscript.Image})
+	}
+	if b.byChoice == nil {
+		b.byChoice = map[podscript.Choice][]rule{}
+	}
+	b.byChoice[pods.Choice] = rules
+}
+
+// about returns the rules for a container of the pod that has the image, oldest first.
+func (b *rulebook) about(pod *corev1.Pod, image string) (rules []rule) {
+	if b.calls == 0 {
+		return nil
+	}
+	take := func(by podscript.Field, key, value string) {
+		rules = append(rules, b.byChoice[podscript.Choice{By: by, Key: key, Value: value}]...)
+	}
+	take(podscript.Name, "", pod.Name)
+	take(podscript.Namespace, "", pod.Namespace)
+	take(podscript.Node, "", pod.Spec.NodeName)
+	take(podscript.Image, "", image)
+	for key, value := range pod.Labels {
+		take(podscript.Label, key, value)
+	}
+	for _, s := range b.tested {
+		if s.Matches(pod) {
+			take(s.By, s.Key, s.Value)
 		}
 	}
-	return s
+	slices.SortFunc(rules, func(a, b rule) int { return cmp.Or(a.serial-b.serial, a.position-b.position) })
+	return rules
+}
+
+func (w *worker) reaches(r *rule, c *container) bool {
+	switch {
+	case r.container != "":
+		return r.container == w.spec(c).Name
+	case !r.byImage:
+		return c.role == regular
+	case c.role != initializer || r.aspect != exitAspect && r.aspect != crashAspect:
+		return true
+	}
+	return !slices.ContainsFunc(w.containers, func(other container) bool { return other.role != initializer && other.image == c.image })
+}
+
+// scriptFor applies the pod's annotations, and then the rules, so that the latest wins.
+func (w *worker) scriptFor(c *container) *script {
+	var a podscript.Annotations
+	if c.role == regular {
+		a, _ = podscript.Parse(w.pod.Annotations)
+	}
+	rules := w.rules.about(w.pod, c.image)
+	if len(rules) == 0 && a == (podscript.Annotations{}) {
+		return &w.unscripted
+	}
+	annotated := script{startsAfter: a.StartsAfter, readyAfter: ptr.Deref(a.ReadyAfter, 0), stop: stopping{after: ptr.Deref(a.StopsAfter, 0)}}
+	if a.ExitsAfter != nil {
+		annotated.exit = &exit{after: *a.ExitsAfter, code: a.ExitCode}
+	}
+	s := annotated
+	for i := range rules {
+		if r := &rules[i]; w.reaches(r, c) {
+			if r.aspect == everything {
+				s = annotated
+			}
+			s.serial = r.serial
+			r.apply(&s)
+		}
+	}
+	return &s
+}
+
+// rescript looks the container's script up again.
+func (w *worker) rescript(c *container) {
+	old, s := c.script, w.scriptFor(c)
+	if c.script = s; old == nil {
+		return
+	}
+	if old.crashes != s.crashes {
+		c.crashed = 0
+	}
+	exitChanged := old.crashes != s.crashes || !ptr.Equal(old.exit, s.exit)
+	if exitChanged || old.stop != s.stop {
+		c.rescriptedAt = w.now
+	}
+	if c.failure != nil && (exitChanged || old.unpullable != s.unpullable || old.startupAfter != s.startupAfter || !ptr.Equal(old.liveFor, s.liveFor)) {
+		c.awaited = true
+	}
+}
+
+// warnOfIdleBehaviors names the behaviours that need a probe or a hook which the pod lacks.
+func (w *worker) warnOfIdleBehaviors() {
+	check := func(field string, scripted func(*script) bool, has func(*corev1.Container) bool) {
+		if slices.ContainsFunc(w.containers, func(c container) bool { return scripted(c.script) }) &&
+			!slices.ContainsFunc(w.containers, func(c container) bool { return scripted(c.script) && has(w.spec(&c)) }) {
+			w.engine.WarnAbout(w.pod, "spec.containers."+field, "a script says what this does, but no container that it reaches has one")
+		}
+	}
+	check("startupProbe", func(s *script) bool { return s.startupAfter > 0 }, func(c *corev1.Container) bool { return c.StartupProbe != nil })
+	check("livenessProbe", func(s *script) bool { return ptr.Deref(s.liveFor, never) != never }, func(c *corev1.Container) bool { return c.LivenessProbe != nil })
+	check("lifecycle.preStop", func(s *script) bool { return s.stop.hook > 0 }, func(c *corev1.Container) bool { return hooks(c).PreStop != nil })
+}
+
+// warnOfMistakes is for fixtures, which the API has not validated.
+func (k *Kubelets) warnOfMistakes(pod *corev1.Pod) {
+	_, mistakes := podscript.Parse(pod.Annotations)
+	for _, m := range mistakes {
+		k.engine.WarnAbout(pod, "metadata.annotations["+m.Key+"]", m.Problem+"; it is ignored")
+	}
 }

@@ -49,20 +49,23 @@ func TestReadyAfter(t *testing.T) {
 
 func TestStopsAfterReachesARunningPod(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
-		require.NoError(t, c.Add(sim.Pod("a"), sim.Pod("b")))
+		require.NoError(t, c.Add(sim.Pod("a"), sim.Pod("b"), sim.Pod("c")))
 		require.NoError(t, c.Settle())
 		require.NoError(t, c.Script(sim.OnNode("node-1"), kubeletsim.StopsAfter(20*time.Second)))
 		deletePod(t, c, "a", 30)
 		deletePod(t, c, "b", 30)
+		deletePod(t, c, "c", 30)
+		deletePod(t, c, "c", 10)
 
 		time.Sleep(5 * time.Second)
-		deletePod(t, c, "b", 10) // shortens the grace period that is running
+		deletePod(t, c, "b", 10) // too late: a real kubelet keeps to the grace period that it began with
 		time.Sleep(7 * time.Second)
-		require.Equal(t, corev1.PodFailed, lastVersion(t, c, "b").Status.Phase)
+		require.Equal(t, corev1.PodFailed, lastVersion(t, c, "c").Status.Phase)
 		time.Sleep(8 * time.Second)
-		require.Len(t, c.Pods(sim.Terminating), 1)
+		require.Len(t, c.Pods(sim.Terminating), 2)
 		time.Sleep(2 * time.Second)
 		require.Equal(t, corev1.PodSucceeded, lastVersion(t, c, "a").Status.Phase)
+		require.Equal(t, corev1.PodSucceeded, lastVersion(t, c, "b").Status.Phase)
 	}, sim.WithNodes(1))
 }
 

@@ -1,16 +1,22 @@
 package kubeletsim
 
 import (
+	"cmp"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 )
 
 // status derives the pod's status, keeping the fields and conditions that others own.
-func (w *worker) status(pod *corev1.Pod) corev1.PodStatus {
-	status := pod.Status
-	status.ObservedGeneration, status.Phase = pod.Generation, w.phase(pod)
+func (w *worker) status() corev1.PodStatus {
+	status := w.pod.Status
+	status.ObservedGeneration, status.Phase = w.pod.Generation, w.phase()
+	if w.terminal() && w.stop.reason != "" {
+		status.Reason, status.Message = w.stop.reason, w.stop.message
+	}
 	if status.StartTime == nil {
-		status.StartTime = ptr.To(w.startTime)
+		status.StartTime = ptr.To(w.acceptedAt)
 	}
 	if status.HostIP != w.hostIP && w.hostIP != "" {
 		status.HostIP, status.HostIPs = w.hostIP, []corev1.HostIP{{IP: w.hostIP}}
@@ -20,64 +26,84 @@ func (w *worker) status(pod *corev1.Pod) corev1.PodStatus {
 	}
 	all := make([]corev1.ContainerStatus, len(w.containers))
 	for i := range all {
-		w.containerStatus(pod, i, &all[i])
+		w.containerStatus(&w.containers[i], &all[i])
 	}
-	inits := len(pod.Spec.InitContainers)
+	inits := len(w.pod.Spec.InitContainers)
 	status.InitContainerStatuses, status.ContainerStatuses = nil, all[inits:]
 	if inits > 0 {
 		status.InitContainerStatuses = all[:inits:inits]
 	}
-	status.Conditions = w.conditions(pod, status.Phase)
+	status.Conditions = w.conditions()
 	return status
 }
 
-func (w *worker) phase(pod *corev1.Pod) corev1.PodPhase {
-	phase := corev1.PodRunning
-	if w.stopped {
-		phase = corev1.PodSucceeded
+func (w *worker) terminal() bool { return w.stop != nil && w.stop.terminal }
+
+// phase is the one that the status gives, which is not terminal until the sandbox is gone.
+func (w *worker) phase() corev1.PodPhase {
+	switch {
+	case !w.terminal():
+		return w.livePhase()
+	case w.truePhase() == corev1.PodSucceeded:
+		return corev1.PodSucceeded
 	}
-	for i := len(pod.Spec.InitContainers); i < len(w.containers); i++ {
-		switch c := &w.containers[i]; {
-		case w.stopped && c.exitCode != 0:
-			return corev1.PodFailed
-		case c.state == waiting || c.state == lost:
-			phase = corev1.PodPending
-		}
-	}
-	return phase
+	return corev1.PodFailed
 }
 
-func (w *worker) containerStatus(pod *corev1.Pod, i int, status *corev1.ContainerStatus) {
-	c := &w.containers[i]
-	spec, _ := containerAt(pod, i)
+func (w *worker) livePhase() corev1.PodPhase {
+	if slices.ContainsFunc(w.regulars(), func(c container) bool { return c.state == waiting }) {
+		return corev1.PodPending
+	}
+	return corev1.PodRunning
+}
+
+// truePhase is the one that the conditions go by.
+func (w *worker) truePhase() corev1.PodPhase {
+	switch phase := w.livePhase(); {
+	case w.stop == nil:
+		return phase
+	case w.stop.reason != "" || w.initFailed():
+		return corev1.PodFailed
+	case !w.stop.stopped || phase == corev1.PodPending:
+		return phase
+	case slices.ContainsFunc(w.regulars(), func(c container) bool { return c.exit.ExitCode != 0 }):
+		return corev1.PodFailed
+	}
+	return corev1.PodSucceeded
+}
+
+func (c *container) seenReady() bool { return c.seenRunning() && c.ready || c.completed() }
+
+func (w *worker) containerStatus(c *container, status *corev1.ContainerStatus) {
+	spec := w.spec(c)
 	*status = corev1.ContainerStatus{
-		Name: spec.Name, Image: spec.Image, Ready: c.ready, Started: ptr.To(c.state == running), RestartCount: c.restarts, ContainerID: c.id,
-		VolumeMounts: mountStatuses(spec),
+		Name: spec.Name, Image: cmp.Or(c.ranImage, spec.Image), Ready: c.seenReady(), Started: ptr.To(c.seenRunning() && c.started),
+		RestartCount: c.restarts, ContainerID: c.id, ImageID: c.imageID, VolumeMounts: mountStatuses(spec),
+		LastTerminationState: corev1.ContainerState{Terminated: c.last},
 	}
 	if c.id != "" {
-		status.ImageID, status.AllocatedResources, status.Resources = w.imageID(spec.Image), spec.Resources.Requests, &spec.Resources
+		status.AllocatedResources, status.Resources = spec.Resources.Requests, &spec.Resources
 	}
-	switch c.state {
-	case waiting:
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
-		if len(pod.Spec.InitContainers) > 0 {
-			status.State.Waiting.Reason = "PodInitializing"
+	switch state := &status.State; {
+	case c.seenRunning():
+		state.Running = &corev1.ContainerStateRunning{StartedAt: c.startedAt}
+	case c.shown != nil:
+		state.Waiting = &corev1.ContainerStateWaiting{Reason: c.shown.reason, Message: c.shown.message}
+		status.LastTerminationState.Terminated = c.exit
+	case c.state == exited:
+		state.Terminated = c.exit
+	case w.terminal() && w.initialized():
+		state.Terminated = &corev1.ContainerStateTerminated{
+			ExitCode: killedExitCode, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated",
 		}
-	case running:
-		status.State.Running = &corev1.ContainerStateRunning{StartedAt: c.startedAt}
-	case exited:
-		status.State.Terminated = &corev1.ContainerStateTerminated{
-			ExitCode: c.exitCode, Reason: "Completed", StartedAt: c.startedAt, FinishedAt: c.finishedAt, ContainerID: c.id,
-		}
-		if c.exitCode != 0 {
-			status.State.Terminated.Reason = "Error"
-		}
-	case lost:
-		status.State.Terminated = &corev1.ContainerStateTerminated{
-			ExitCode: c.exitCode, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated",
-		}
+	case len(w.pod.Spec.InitContainers) > 0:
+		state.Waiting = &corev1.ContainerStateWaiting{Reason: "PodInitializing"}
+	default:
+		state.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
 	}
 }
+
+func (w *worker) initialized() bool { return w.turn == len(w.pod.Spec.InitContainers) }
 
 func mountStatuses(spec *corev1.Container) []corev1.VolumeMountStatus {
 	var mounts []corev1.VolumeMountStatus

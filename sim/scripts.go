@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/fakecluster/fakecluster/internal/podscript"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/kubeletsim"
 )
@@ -15,14 +16,14 @@ import (
 //
 //	c.Script(sim.Labeled("app", "db"), kubeletsim.StopsAfter(20*time.Second))
 //
-// A behaviour is looked up when it is needed, at a container's start or stop, so a
-// script also reaches pods that already run. Where scripts disagree, the latest wins.
+// It takes effect at once, on running pods too. Where scripts disagree the latest
+// wins, and any wins over a pod's annotations. [kubeletsim.Behavior] says which of
+// a pod's containers are reached.
 func (c *Cluster) Script(pods Trait, behaviors ...kubeletsim.Behavior) error {
-	err := cmp.Or(pods.check(), c.needKubelets())
+	selection := podscript.Selection{Choice: pods.choice, Matches: func(pod *corev1.Pod) bool { return pods.matches(c.engine.Store, pod) }}
+	err := cmp.Or(pods.narrow(&selection.Within), c.needKubelets())
 	if err == nil {
-		err = c.engine.Do(func() error {
-			return c.kubelets.AddScript(func(pod *corev1.Pod) bool { return pods.matches(c.engine.Store, pod) }, behaviors)
-		})
+		err = c.engine.Do(func() error { return c.kubelets.AddScript(selection, behaviors) })
 	}
 	if err != nil {
 		return fmt.Errorf("sim: Script: %w", err)

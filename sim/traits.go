@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/podscript"
+	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
@@ -31,6 +33,8 @@ type Trait struct {
 	test  func(*store.Store, *corev1.Pod) bool
 	index func(*store.Query)
 	err   error
+
+	choice podscript.Choice
 }
 
 func (t Trait) check() error {
@@ -59,18 +63,20 @@ func (t Trait) matches(s *store.Store, pod *corev1.Pod) bool { return t.test(s, 
 // OnNode is true of a pod that is bound to the node or, for "", to none.
 func OnNode(name string) Trait {
 	return Trait{
-		make:  func(b *blueprint) error { b.spec.NodeName = name; return b.onlyWithPods("OnNode") },
-		test:  func(_ *store.Store, pod *corev1.Pod) bool { return pod.Spec.NodeName == name },
-		index: func(q *store.Query) { q.Node = name },
+		make:   func(b *blueprint) error { b.spec.NodeName = name; return b.onlyWithPods("OnNode") },
+		test:   func(_ *store.Store, pod *corev1.Pod) bool { return pod.Spec.NodeName == name },
+		index:  func(q *store.Query) { q.Node = name },
+		choice: podscript.Choice{By: podscript.Node, Value: name},
 	}
 }
 
 // InNamespace is true of a pod in the namespace.
 func InNamespace(name string) Trait {
 	return Trait{
-		make:  func(b *blueprint) error { b.meta.Namespace = name; return nil },
-		test:  func(_ *store.Store, pod *corev1.Pod) bool { return pod.Namespace == name },
-		index: func(q *store.Query) { q.Namespace = name },
+		make:   func(b *blueprint) error { b.meta.Namespace = name; return nil },
+		test:   func(_ *store.Store, pod *corev1.Pod) bool { return pod.Namespace == name },
+		index:  func(q *store.Query) { q.Namespace = name },
+		choice: podscript.Choice{By: podscript.Namespace, Value: name},
 	}
 }
 
@@ -83,30 +89,34 @@ func Labeled(key, value string) Trait {
 			have, ok := pod.Labels[key]
 			return ok && have == value
 		},
-		index: func(q *store.Query) { q.Labels = labels.SelectorFromValidatedSet(labels.Set{key: value}) },
+		index:  func(q *store.Query) { q.Labels = labels.SelectorFromValidatedSet(labels.Set{key: value}) },
+		choice: podscript.Choice{By: podscript.Label, Key: key, Value: value},
 	}
 }
 
 // Named is true of a pod with the name.
 func Named(name string) Trait {
 	return Trait{
-		make: func(b *blueprint) error { b.meta.Name = name; return nil },
-		test: func(_ *store.Store, pod *corev1.Pod) bool { return pod.Name == name },
+		make:   func(b *blueprint) error { b.meta.Name = name; return nil },
+		test:   func(_ *store.Store, pod *corev1.Pod) bool { return pod.Name == name },
+		choice: podscript.Choice{By: podscript.Name, Value: name},
 	}
 }
 
-// Image is true of a pod that has a container with the image.
+// Image is true of a pod that has a container, or an init container, with the image.
+// A script that is chosen by it reaches those containers only.
 func Image(image string) Trait {
 	return Trait{
 		make: func(b *blueprint) error { b.spec.Containers[0].Image = image; return b.onlyWithPods("Image") },
 		test: func(_ *store.Store, pod *corev1.Pod) bool {
-			for i := range pod.Spec.Containers {
-				if pod.Spec.Containers[i].Image == image {
+			for c := range podstate.Containers(&pod.Spec) {
+				if c.Image == image {
 					return true
 				}
 			}
 			return false
 		},
+		choice: podscript.Choice{By: podscript.Image, Value: image},
 	}
 }
 
@@ -130,7 +140,8 @@ func OwnedBy(owner runtime.Object) Trait {
 			maps.Copy(b.meta.Labels, podLabels(obj))
 			return nil
 		},
-		test: ref.controls,
+		test:   ref.controls,
+		choice: podscript.Choice{By: podscript.Owner, Key: resource.Kind, Value: ref.Namespace + "/" + ref.Name},
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/fakecluster/fakecluster/internal/podscript"
 )
 
 // The deprecated annotations that name security profiles.
@@ -62,6 +64,10 @@ func (c *podCheck) annotations(at podPath, annotations map[string]string) {
 		case strings.HasPrefix(key, containerAppArmorPrefix):
 			c.appArmorAnnotation(at.key(key), strings.TrimPrefix(key, containerAppArmorPrefix), value)
 		}
+	}
+	_, mistakes := podscript.Parse(annotations)
+	for _, m := range mistakes {
+		c.invalid(at.key(m.Key), m.Value, m.Problem)
 	}
 	c.sortFrom(start)
 }
