@@ -82,7 +82,9 @@ func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	case entry.Held || pod.Spec.NodeName == "" && !entry.Fixture:
 	case entry.Writer != actor || old == pod:
 		if w != nil {
-			w.scripted = false
+			if w.scripted = false; old == pod { // the kubelet is back, and whoever marked the pod unready was right
+				w.reportedReady = podstate.Ready(pod)
+			}
 		} else if old == nil || old.Spec.NodeName == "" {
 			w = k.arrive(entry, pod)
 		}
