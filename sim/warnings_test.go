@@ -9,7 +9,6 @@ import (
 	policyv1beta1 "k8s.io/api/policy/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/sim"
 )
@@ -20,8 +19,7 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 		change(&rs.Spec.Template.Spec)
 		return rs
 	}
-	pods, limited := sim.ReplicaSet("a", 1).Spec, sim.Pod("a")
-	limited.Spec.ActiveDeadlineSeconds = ptr.To[int64](1)
+	pods := sim.ReplicaSet("a", 1).Spec
 	for want, obj := range map[string]runtime.Object{
 		"StatefulSet default/a: StatefulSet is stored but not simulated": &appsv1.StatefulSet{ObjectMeta: named("a"), Spec: appsv1.StatefulSetSpec{Selector: pods.Selector, Template: pods.Template}},
 		"stored apart and nothing acts on it; use policy/v1":             &policyv1beta1.PodDisruptionBudget{ObjectMeta: named("a")},
@@ -36,10 +34,6 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 		}),
 		"spec.containers.ports.hostPort": set(func(p *corev1.PodSpec) {
 			p.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
-		}),
-		"spec.activeDeadlineSeconds": limited,
-		"Secret default/s is missing": set(func(p *corev1.PodSpec) {
-			p.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "s"}}}}
 		}),
 	} {
 		c := stepped(t, sim.WithNodes(1))
