@@ -45,6 +45,7 @@ func TestRecordRandomClusters(t *testing.T) {
 			r.addCluster(c)
 			for _, probe := range c.Probes {
 				r.awaitScheduler(c.Nodes[0].Name, probe.Name)
+				r.requireUndisturbed(c)
 				lines = append(lines, r.ask(probe))
 			}
 		}))
@@ -201,6 +202,17 @@ func (r recorder) awaitScheduler(node, mark string) {
 		require.NoError(r.t, err)
 		return strings.Contains(r.firstAnswer(sentinel), key)
 	})
+}
+
+// requireUndisturbed checks that nothing has removed a bound pod, or ended it.
+func (r recorder) requireUndisturbed(c drawnCluster) {
+	list, err := r.client.CoreV1().Pods("").List(r.ctx, metav1.ListOptions{FieldSelector: "status.phase=Pending", ResourceVersion: "0"})
+	require.NoError(r.t, err)
+	for _, want := range c.Bound {
+		require.True(r.t, slices.ContainsFunc(list.Items, func(got corev1.Pod) bool {
+			return got.Name == want.Name && (got.DeletionTimestamp == nil) == (want.DeletionTimestamp == nil)
+		}), "%s is no longer as it was drawn", want.Name)
+	}
 }
 
 func (r recorder) ask(probe *corev1.Pod) string { return r.firstAnswer(r.addPod(probe)) }
