@@ -4,64 +4,72 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
-
-	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-const (
-	notHelpful = "Preemption is not helpful for scheduling"
-	noVictims  = "No preemption victims found for incoming pod"
-)
-
-// explain words a failure as kube-scheduler does. Nodes without a placement are
-// those that the pod's affinity ruled out by name.
-func (s *scheduler) explain(pod *corev1.Pod, placements []*placement) string {
-	total := s.nodes.count
-	if total == 0 {
-		return "no nodes available to schedule pods"
-	}
-	mayPreempt := ptr.Deref(pod.Spec.PreemptionPolicy, "") != corev1.PreemptNever
-	reasons, preemption := map[string]int{}, map[string]int{notHelpful: total}
-	untried := total
-	for _, p := range placements {
-		if p == nil {
-			continue
-		}
-		untried--
-		for _, reason := range p.verdict.reasons {
-			reasons[reason]++
-		}
-		if p.verdict.roomWouldHelp {
-			preemption[notHelpful]--
-			preemption[noVictims]++
-			if mayPreempt && s.hasLowerPriority(p.node, priority(pod)) {
-				s.engine.WarnAbout(pod, "spec.priority", "preemption is not simulated: the pod waits although pods of lower priority are in its way")
-			}
-		}
-	}
-	reasons["node(s) didn't satisfy plugin(s) [NodeAffinity]"] = untried
-	outlook := "not eligible due to preemptionPolicy=Never."
-	if mayPreempt {
-		outlook = summary(total, preemption)
-	}
-	return summary(total, reasons) + " no new claims to deallocate, preemption: " + outlook
+// A refusal is what comes of an attempt in which no node fits.
+type refusal struct {
+	message string
+	causes  cause
+	// offer is the preemption that would make room, if there is one.
+	offer *offer
+	// hopeless is true if preemption was tried and cannot help, which ends a nomination.
+	hopeless bool
 }
 
-func summary(nodes int, reasons map[string]int) string {
+// explain words a failure as kube-scheduler does, and looks for pods to preempt.
+func (a *attempt) explain(rejected []rejection) refusal {
+	total := a.cluster.nodeCount
+	switch {
+	case total == 0:
+		return refusal{message: "no nodes available to schedule pods", hopeless: true}
+	case !a.veto.fits():
+		// The last words are those of the resource claim plugin, which finds no state of its own.
+		return refusal{message: fmt.Sprintf("0/%d nodes are available: %s. not found", total, a.veto.reason), causes: a.veto.cause}
+	}
+	var r refusal
+	reasons := tally{}
+	for _, node := range rejected {
+		reasons[node.verdict]++
+		r.causes |= node.cause
+	}
+	r.message = reasons.summary(total, "node(s) didn't satisfy plugin(s) [NodeAffinity]")
+	outlook := a.whyNotPreempt(rejected)
+	if outlook == "" {
+		clear(reasons)
+		if r.offer = a.bestOffer(rejected, reasons); r.offer != nil {
+			return r
+		}
+		for v := range reasons {
+			r.causes |= v.cause
+		}
+		outlook, r.hopeless = reasons.summary(total, "Preemption is not helpful for scheduling"), true
+	}
+	r.message += " no new claims to deallocate, preemption: " + outlook
+	return r
+}
+
+// A tally counts the nodes that gave each verdict.
+type tally map[verdict]int
+
+// summary gives the nodes that were not counted the reason rest.
+func (t tally) summary(nodes int, rest string) string {
+	counts := map[string]int{rest: nodes}
+	for v, count := range t {
+		counts[rest] -= count
+		if v.cause != byResources {
+			counts[v.reason] += count
+			continue
+		}
+		for line := range strings.Lines(v.reason) {
+			counts[strings.TrimSuffix(line, "\n")] += count
+		}
+	}
 	var parts []string
-	for reason, count := range reasons {
+	for reason, count := range counts {
 		if count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, reason))
 		}
 	}
 	slices.Sort(parts)
 	return fmt.Sprintf("0/%d nodes are available: %s.", nodes, strings.Join(parts, ", "))
-}
-
-func (s *scheduler) hasLowerPriority(node *nodeInfo, than int32) bool {
-	return than > s.lowestPriority && slices.ContainsFunc(s.pods.List(store.Query{Node: node.name}),
-		func(pod *corev1.Pod) bool { return occupies(pod) && priority(pod) < than })
 }

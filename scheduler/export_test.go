@@ -10,8 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/seeded"
+	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors"
 )
+
+func TestMain(m *testing.M) { seeded.Main(m) }
 
 // Evaluate stores the objects as they are, and returns the sorted names of the nodes
 // with the top score for pod, or else the message with which it would be left unschedulable.
@@ -25,32 +29,26 @@ func Evaluate(t testing.TB, objects []runtime.Object, pod *corev1.Pod) (best []s
 		if _, err := reactors.Start(e, time.Millisecond, true, false); err != nil {
 			return err
 		}
-		s := start(e, time.Millisecond)
+		s := Start(e, time.Millisecond, time.Millisecond)
 		for _, obj := range imported {
 			if err := e.API.AddFixture("test", obj); err != nil {
 				return err
 			}
 		}
-		node, placements := s.choose(newShape(pod, demandOf(pod), ""))
-		if node == nil {
-			message = s.explain(pod, placements)
-			return nil
+		a := s.attempt(&podInfo{entry: &store.Entry{Object: pod}, shape: s.cluster.takeShape(pod), waiter: &waiter{}})
+		found, rejected := a.search()
+		if best = namesOf(a.best(found)); len(best) == 0 {
+			message = a.explain(rejected).message
 		}
-		var highest preference
-		placements = slices.DeleteFunc(slices.Clone(placements), func(p *placement) bool { return p == nil || p.tier == nil })
-		for _, p := range placements {
-			highest = preference{max(highest.affinity, p.tier.affinity), max(highest.taints, p.tier.taints)}
-		}
-		byScore := map[int64][]string{}
-		var top int64
-		for _, p := range placements {
-			score := p.score + p.tier.score(highest)
-			if byScore[score] = append(byScore[score], p.node.name); p.node == node {
-				top = score
-			}
-		}
-		best = slices.Sorted(slices.Values(byScore[top]))
 		return nil
 	}))
 	return best, message
+}
+
+func namesOf(candidates []candidate) (names []string) {
+	for _, c := range candidates {
+		names = append(names, c.name)
+	}
+	slices.Sort(names)
+	return names
 }

@@ -1,76 +1,121 @@
 package scheduler
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"slices"
 
-	"github.com/fakecluster/fakecluster/internal/fit"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // A verdict is what the filters say of one node. Its zero value accepts.
 type verdict struct {
-	reasons []string
-	// roomWouldHelp is true if the pod would fit were other pods to leave.
-	roomWouldHelp bool
+	reason string // for resources, one to a line
+	cause  cause
+	// resolvable is true if the pod might fit were other pods to leave.
+	resolvable bool
 }
 
-func (v verdict) fits() bool { return len(v.reasons) == 0 }
+// A cause is a set of kinds of filter. They differ in what could change their verdict.
+type cause uint8
 
-func reject(reason string) verdict { return verdict{reasons: []string{reason}} }
+const (
+	byNode cause = 1 << iota
+	byPorts
+	byResources
+	byVolumes
+	bySpread
+	byAffinity
+	byUser
+	byError // no filter: the pod waits out a back-off
+)
+
+func (v verdict) fits() bool { return v.cause == 0 }
+
+func reject(by cause, reason string) verdict { return verdict{reason: reason, cause: by} }
+
+func crowded(by cause, reason string) verdict {
+	return verdict{reason: reason, cause: by, resolvable: true}
+}
 
 // filters run in kube-scheduler's order, since the first to reject gives the reason.
-var filters = [...]func(*shape, *nodeInfo) verdict{nodeUnschedulable, taintToleration, nodeAffinity, nodeResourcesFit}
+var filters = [...]func(*attempt, *nodeInfo) verdict{
+	nodeSuits, nodePorts, nodeResourcesFit, volumesFit, podTopologySpread, interPodAffinity, userFilters,
+}
 
-func filter(pod *shape, node *nodeInfo) verdict {
-	for _, f := range filters {
-		if v := f(pod, node); !v.fits() {
+func (a *attempt) runFilters(n *nodeInfo) verdict {
+	for _, f := range &filters {
+		if v := f(a, n); !v.fits() {
 			return v
 		}
 	}
 	return verdict{}
 }
 
-func nodeUnschedulable(pod *shape, node *nodeInfo) verdict {
-	if node.object.Spec.Unschedulable && !fit.Tolerates(pod.tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
-		return reject("node(s) were unschedulable")
-	}
-	return verdict{}
-}
-
-func taintToleration(pod *shape, node *nodeInfo) verdict {
-	taints := node.object.Spec.Taints
-	if fit.Untolerated(taints, pod.tolerations, corev1.TaintEffectNoSchedule)+fit.Untolerated(taints, pod.tolerations, corev1.TaintEffectNoExecute) > 0 {
-		return reject("node(s) had untolerated taint(s)")
-	}
-	return verdict{}
-}
-
-func nodeAffinity(pod *shape, node *nodeInfo) verdict {
-	if matches, _ := pod.required.Match(node.object); !matches { // a term that does not parse matches nothing
-		return reject("node(s) didn't match Pod's node affinity/selector")
-	}
-	return verdict{}
-}
-
-func nodeResourcesFit(pod *shape, node *nodeInfo) verdict {
-	v := verdict{roomWouldHelp: true}
-	asked, used, allocatable := &pod.requests, &node.used.requests, &node.allocatable
-	if used.Pods >= allocatable.Pods {
-		v.reasons = append(v.reasons, "Too many pods")
-	}
-	check := func(name corev1.ResourceName, asked, used, allocatable int64) {
-		if asked > 0 && asked > allocatable-used {
-			v.reasons = append(v.reasons, "Insufficient "+string(name))
-			v.roomWouldHelp = v.roomWouldHelp && asked <= allocatable
+// filter leaves room for the pods of no lower priority that are nominated to the node.
+// They may yet go elsewhere, so the pod must also fit without them.
+func (a *attempt) filter(n *nodeInfo) verdict {
+	var ahead []*podInfo
+	for _, p := range a.nominees[n.name] {
+		if p != a.pod && p.shape.priority >= a.shape.priority {
+			ahead = append(ahead, p)
 		}
 	}
-	check(corev1.ResourceCPU, asked.MilliCPU, used.MilliCPU, allocatable.MilliCPU)
-	check(corev1.ResourceMemory, asked.MemoryBytes, used.MemoryBytes, allocatable.MemoryBytes)
-	check(corev1.ResourceEphemeralStorage, asked.EphemeralBytes, used.EphemeralBytes, allocatable.EphemeralBytes)
-	if len(asked.Extended) == 0 {
-		return v // starting a loop over a map is not free
+	if len(ahead) > 0 {
+		a.cluster.try(n, +1, ahead...)
+		v := a.runFilters(n)
+		if a.cluster.try(n, -1, ahead...); !v.fits() {
+			return v
+		}
 	}
-	for name, amount := range asked.Extended {
-		check(name, amount, used.Extended[name], allocatable.Extended[name])
+	return a.runFilters(n)
+}
+
+func (a *attempt) suitability(n *nodeInfo) *suitability {
+	if a.plan.pool != nil {
+		return &a.plan.pool.seats[n.slot].suitability
 	}
-	return v
+	s := a.plan.needs.judge(n.object)
+	return &s
+}
+
+func nodeSuits(a *attempt, n *nodeInfo) verdict { return a.suitability(n).verdict }
+
+func nodePorts(a *attempt, n *nodeInfo) verdict {
+	for _, port := range a.shape.ports {
+		if slices.ContainsFunc(n.pods, func(p *podInfo) bool { return slices.ContainsFunc(p.shape.ports, port.Conflicts) }) {
+			return crowded(byPorts, "node(s) didn't have free ports for the requested pod ports")
+		}
+	}
+	return verdict{}
+}
+
+func nodeResourcesFit(a *attempt, n *nodeInfo) verdict {
+	asked, used, allocatable := &a.shape.requests, &n.used.requests, &n.allocatable
+	reasons, resolvable := "", true
+	lacks := func(asked, used, allocatable int64) bool {
+		resolvable = resolvable && (asked <= 0 || asked <= allocatable)
+		return asked > 0 && asked > allocatable-used
+	}
+	if used.Pods >= allocatable.Pods {
+		reasons = "Too many pods\n"
+	}
+	if lacks(asked.MilliCPU, used.MilliCPU, allocatable.MilliCPU) {
+		reasons += "Insufficient cpu\n"
+	}
+	if lacks(asked.MemoryBytes, used.MemoryBytes, allocatable.MemoryBytes) {
+		reasons += "Insufficient memory\n"
+	}
+	if lacks(asked.EphemeralBytes, used.EphemeralBytes, allocatable.EphemeralBytes) {
+		reasons += "Insufficient " + string(corev1.ResourceEphemeralStorage) + "\n"
+	}
+	if len(asked.Extended) > 0 { // starting a loop over a map is not free
+		for name, amount := range asked.Extended {
+			if lacks(amount, used.Extended[name], allocatable.Extended[name]) {
+				reasons += "Insufficient " + string(name) + "\n"
+			}
+		}
+	}
+	if reasons == "" {
+		return verdict{}
+	}
+	return verdict{reason: reasons, cause: byResources, resolvable: resolvable}
 }

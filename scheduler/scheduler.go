@@ -1,7 +1,7 @@
 package scheduler
 
 import (
-	"cmp"
+	"container/list"
 	"fmt"
 	"time"
 
@@ -18,140 +18,164 @@ const (
 	cycleKey = "pending pods"
 )
 
-type scheduler struct {
+// A Scheduler is the default scheduler of one cluster. It is for package sim.
+type Scheduler struct {
 	engine   *engine.Engine
 	client   engine.Client
-	pods     store.View[*corev1.Pod]
 	cycle    *loop.Queue[string]
-	nodes    *nodeCache
-	rankings rankings
-	queue    *queue
-	assigned map[*store.Entry]*demand // what each pod takes of its node
+	bindings *loop.Queue[*batch]
+	retries  *loop.Queue[*podInfo]
 
-	lowestPriority int32 // of any pod that was ever assigned
-	hopes          hopes
+	cluster *cluster
+	pods    map[*store.Entry]*podInfo
+	peers   *peers
+	budgets *store.Selectors
+	storage storage
+
+	queue    queue
+	nominees map[string][]*podInfo // by node
+	idle     list.List             // of *shape, the latest first
+	hopes    hopes
+	stale    bool // a Node changed, and the messages have not followed
+	retoldAt time.Time
+	// prospecting is true in a cycle whose groups may be parked again without trying every node.
+	prospecting bool
+
+	filters, scores []Plugin
+
+	found    []candidate // scratch
+	rejected []rejection // scratch
 }
 
-// Start adds a scheduler to e, which reacts to a change after about delay. It is for package sim.
-func Start(e *engine.Engine, delay time.Duration) { start(e, delay) }
-
-func start(e *engine.Engine, delay time.Duration) *scheduler {
-	s := &scheduler{
-		engine: e, client: e.Client(actor), pods: store.ViewOf[*corev1.Pod](e.Store),
-		nodes: newNodeCache(e.Loop.Rand("scheduler ties")), queue: newQueue(), assigned: map[*store.Entry]*demand{},
+// Start adds a scheduler to e. It chooses a node about delay after a change, and
+// the pod is bound about binding after that. It is for package sim.
+func Start(e *engine.Engine, delay, binding time.Duration) *Scheduler {
+	s := &Scheduler{
+		engine: e, client: e.Client(actor), pods: map[*store.Entry]*podInfo{},
+		queue: queue{groups: map[groupKey]*group{}}, nominees: map[string][]*podInfo{},
 	}
 	s.cycle = loop.NewQueue(e.Loop, actor, delay, func(string) { s.run() })
-	s.pods.OnChange(s.podChanged)
-	store.ViewOf[*corev1.Node](e.Store).OnChange(func(old, node *corev1.Node, _ *store.Entry) {
-		if s.nodes.setNode(old, node) && s.queue.anyParked() {
-			s.hopes.stale = true
-			s.hope(cmp.Or(node, old).Name)
-		}
-	})
+	s.bindings = loop.NewQueue(e.Loop, actor+" binding", binding, s.bind)
+	s.retries = loop.NewQueue(e.Loop, actor+" back-off", 0, s.enqueue)
+	s.follow(e.Store)
 	return s
 }
 
-func (s *scheduler) wake() { s.cycle.Add(cycleKey) }
-
-func occupies(pod *corev1.Pod) bool {
-	return pod != nil && pod.Spec.NodeName != "" && !podstate.Finished(pod)
-}
-
-// sameSpec is true of versions that share their spec, as those of a status update do.
-func sameSpec(a, b *corev1.Pod) bool {
-	return a.Spec.NodeName == b.Spec.NodeName && len(a.Spec.Containers) > 0 && len(b.Spec.Containers) > 0 && &a.Spec.Containers[0] == &b.Spec.Containers[0]
-}
-
-func (s *scheduler) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
-	if occupies(old) && occupies(pod) && sameSpec(old, pod) {
-		return
-	}
-	if occupies(old) {
-		s.nodes.addDemand(old.Spec.NodeName, s.assigned[entry], -1)
-		delete(s.assigned, entry)
-		if s.queue.anyParked() {
-			s.hope(old.Spec.NodeName)
-		}
-	}
-	if occupies(pod) {
-		s.assign(pod, entry)
-	}
-	if pod == nil || pod.Spec.NodeName != "" || entry.Held || !podstate.Active(pod) || len(pod.Spec.SchedulingGates) > 0 ||
-		pod.Spec.SchedulerName != "" && pod.Spec.SchedulerName != actor {
-		s.queue.remove(entry)
-	} else if old == nil || !s.queue.has(entry) || !sameSpec(old, pod) {
-		s.warnOfUnsimulated(pod)
-		s.queue.add(entry, pod)
-		s.wake()
-	}
-}
-
-func (s *scheduler) assign(pod *corev1.Pod, entry *store.Entry) {
-	var d *demand
-	if entry.Writer == actor {
-		d = s.queue.demandOf(entry)
-	}
-	ours := d != nil
-	if !ours {
-		d = demandOf(pod)
-	}
-	s.assigned[entry], s.lowestPriority = d, min(s.lowestPriority, priority(pod))
-	node := s.nodes.addDemand(pod.Spec.NodeName, d, +1)
-	if !ours && !entry.Fixture && node.object != nil && node.overfull() {
-		s.engine.WarnAbout(pod, "spec.nodeName", "the kubelet's admission is not simulated: the pod runs although its node has no room")
-	}
-}
+func (s *Scheduler) wake() { s.cycle.Add(cycleKey) }
 
 // run places every pod that can be placed, by priority and then by arrival.
-func (s *scheduler) run() {
-	retell := s.unpark()
-	for g := s.queue.next(); g != nil; g = s.queue.next() {
-		node, verdicts := s.choose(g.shape)
-		if node != nil {
-			s.bind(g.first(), node)
+func (s *Scheduler) run() {
+	retell, assumed := s.unpark(), &batch{}
+	for len(s.queue.active) > 0 {
+		g := s.queue.active[0]
+		a := s.attempt(g.head())
+		if g.prospects != nil && !a.hasProspects(g) {
+			s.queue.park(g)
 			continue
 		}
-		message := s.explain(g.first().Object.(*corev1.Pod), verdicts)
-		for _, entry := range s.queue.park(g, message, retell) {
-			s.refuse(entry.Object.(*corev1.Pod), message)
+		found, rejected := a.search()
+		best := a.best(found)
+		switch {
+		case a.user.err != nil:
+			s.fail(a.pod, a.user.err)
+		case len(best) > 0:
+			a.assume(best[s.cluster.rand.Uint64()%uint64(len(best))].nodeInfo, assumed)
+		default:
+			a.refuse(a.explain(rejected), retell)
 		}
+	}
+	if s.prospecting = false; len(assumed.pods) > 0 {
+		s.bindings.Add(assumed)
 	}
 }
 
-// choose returns the best node, or else what the filters said of those that it tried.
-func (s *scheduler) choose(shape *shape) (*nodeInfo, []*placement) {
-	var r *ranking
-	if shape.pinned == nil {
-		r = s.rankings.current(shape, s.nodes)
-	} else {
-		r = newRanking(shape)
-		for i, name := range shape.pinned {
-			if node := s.nodes.byName[name]; node != nil {
-				r.evaluate(i, node)
-			}
-		}
+// A batch is the pods that one cycle found nodes for.
+type batch struct{ pods []*podInfo }
+
+func (b *batch) String() string { return fmt.Sprintf("%v and %d more", b.pods[0], len(b.pods)-1) }
+
+// assume gives the pod its room on the node, ahead of the binding.
+func (a *attempt) assume(n *nodeInfo, assumed *batch) {
+	if len(a.volumes.unbound) > 0 {
+		a.engine.WarnAbout(a.pod.object(), "spec.volumes.persistentVolumeClaim", "the binding of a claim is not simulated: the scheduler ignores it")
 	}
-	return r.best(), r.placements
+	a.pod.assumed = true
+	if a.place(a.pod, n.name); a.plan.pool != nil {
+		a.plan.pool.seats[n.slot].refresh()
+	}
+	a.dequeue(a.pod)
+	assumed.pods = append(assumed.pods, a.pod)
 }
 
-func (s *scheduler) bind(entry *store.Entry, node *nodeInfo) {
-	pod := entry.Object.(*corev1.Pod)
-	if err := s.client.Bind(pod, node.name); err != nil {
-		s.queue.remove(entry) // only a terminating namespace refuses, and that is final
-		s.client.Record(pod, engine.Event{Warning: true, Action: "Scheduling", Reason: "FailedScheduling", Message: fmt.Sprintf("Binding rejected: %v", err)})
+// bind does not look at the nodes again, so a pod may land on one that has just been cordoned or deleted.
+func (s *Scheduler) bind(b *batch) {
+	for _, p := range b.pods {
+		if !p.assumed {
+			continue
+		}
+		pod, node := p.object(), p.node.name
+		if err := s.client.Bind(pod, node); err != nil {
+			s.unplace(p)
+			s.fail(p, fmt.Errorf(`running Bind plugin "DefaultBinder": %w`, err))
+			continue
+		}
+		s.client.Record(pod, engine.Event{
+			Action: "Binding", Reason: "Scheduled", Message: "Successfully assigned " + pod.Namespace + "/" + pod.Name + " to " + node,
+		})
+	}
+}
+
+// refuse parks the pod's group, or only the pod if it preempts.
+func (a *attempt) refuse(r refusal, retell bool) {
+	p, nominated := a.pod, a.pod.waiter.nominated
+	if a.user.err != nil {
+		a.fail(p, a.user.err)
 		return
 	}
-	s.client.Record(pod, engine.Event{
-		Action: "Binding", Reason: "Scheduled", Message: "Successfully assigned " + pod.Namespace + "/" + pod.Name + " to " + node.name,
-	})
+	if r.offer != nil {
+		nominated, p.waiter.told = r.offer.node.name, ""
+		a.queue.add(p, true)
+	} else if r.hopeless && nominated != "" {
+		nominated, p.waiter.told = "", ""
+	}
+	g := p.waiter.group
+	g.triedAt, g.causes, g.repelledBy = a.cluster.clock, r.causes, a.repelledBy
+	if a.queue.park(g); r.causes&byUser != 0 {
+		a.backOff(p)
+	}
+	for _, p := range g.untold(r.message, retell) {
+		a.tell(p, corev1.PodReasonUnschedulable, r.message, nominated)
+	}
+	if r.offer != nil {
+		if err := a.preempt(r.offer); err != nil {
+			a.fail(p, err)
+		}
+	}
 }
 
-func (s *scheduler) refuse(pod *corev1.Pod, message string) {
-	s.client.Record(pod, engine.Event{Warning: true, Action: "Scheduling", Reason: "FailedScheduling", Message: message})
-	if pod, changed := podstate.WithCondition(pod, corev1.PodCondition{
-		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, ObservedGeneration: pod.Generation,
-		Reason: corev1.PodReasonUnschedulable, Message: message,
-	}, s.engine.Timestamp()); changed {
-		s.client.UpdateStatus(pod)
+// fail has a pod wait out a back-off, for something that went wrong.
+func (s *Scheduler) fail(p *podInfo, err error) {
+	if p.waiter.group == nil {
+		s.countWaiting(p.shape, +1)
+	}
+	s.queue.add(p, true)
+	p.waiter.group.causes = byError
+	s.queue.park(p.waiter.group)
+	if s.backOff(p); p.waiter.told != err.Error() {
+		s.tell(p, corev1.PodReasonSchedulerError, err.Error(), "")
+	}
+}
+
+func (s *Scheduler) tell(p *podInfo, reason, message, nominated string) {
+	old := p.object()
+	p.waiter.told = message
+	s.client.Record(old, engine.Event{Warning: true, Action: "Scheduling", Reason: "FailedScheduling", Message: message})
+	pod, changed := podstate.WithCondition(old, corev1.PodCondition{
+		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, ObservedGeneration: old.Generation, Reason: reason, Message: message,
+	}, s.engine.Timestamp())
+	if changed || nominated != old.Status.NominatedNodeName {
+		next := *pod
+		next.Status.NominatedNodeName = nominated
+		s.client.UpdateStatus(&next)
 	}
 }

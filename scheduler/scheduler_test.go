@@ -1,6 +1,7 @@
 package scheduler_test
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/fakecluster/fakecluster/reactors"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -27,14 +29,13 @@ func TestEqualPodsSpreadEvenly(t *testing.T) {
 
 func TestFreedRoomGoesToTheHighestPriority(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
-		urgent := sim.Pod("urgent", sim.Requests("cpu", "1"))
-		urgent.Spec.PriorityClassName = "system-node-critical"
-		for _, pod := range []*corev1.Pod{sim.Pod("holder", sim.Requests("cpu", "1")), sim.Pod("earlier", sim.Requests("cpu", "1")), urgent} {
+		holder, urgent := sim.Pod("holder", sim.Requests("cpu", "1")), sim.Pod("urgent", sim.Requests("cpu", "1"))
+		holder.Spec.PriorityClassName, urgent.Spec.PriorityClassName = "system-node-critical", "system-node-critical"
+		for _, pod := range []*corev1.Pod{holder, sim.Pod("earlier", sim.Requests("cpu", "1")), urgent} {
 			require.NoError(t, c.Add(pod))
 			require.NoError(t, c.Settle())
 		}
-		require.Len(t, c.Warnings(), 1)
-		require.Contains(t, c.Warnings()[0].String(), "Pod default/urgent: spec.priority: preemption is not simulated")
+		require.Len(t, c.Pods(sim.Pending), 2)
 
 		require.NoError(t, c.Client().CoreV1().Pods("default").Delete(t.Context(), "holder", metav1.DeleteOptions{}))
 		require.NoError(t, c.Settle())
@@ -98,4 +99,51 @@ func TestPodCountAndExtendedResources(t *testing.T) {
 		require.Len(t, c.Pods(sim.Ready), 2)
 		require.Contains(t, c.Pods(sim.Pending, sim.Labeled("app", "web"))[0].Status.Conditions[0].Message, "1 Too many pods.")
 	}, sim.WithNodes(1, sim.Capacity("pods", "2"), sim.Capacity("example.com/gpu", "1")))
+}
+
+func TestARefusedPreemptionIsTriedAgain(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		until := time.Now().Add(time.Minute)
+		require.NoError(t, c.Admit(reactors.Validating("keep", func(r *reactors.Request[*corev1.Pod]) error {
+			if r.Object == nil && time.Now().Before(until) {
+				return errors.New("not yet")
+			}
+			return nil
+		})))
+		urgent := sim.Pod("urgent")
+		urgent.Spec.PriorityClassName = "system-node-critical"
+		for _, pod := range []*corev1.Pod{sim.Pod("holder"), urgent} {
+			require.NoError(t, c.Add(pod))
+			require.NoError(t, c.Settle())
+		}
+		require.Contains(t, c.Pods(sim.Pending)[0].Status.Conditions[0].Message, "not yet")
+		time.Sleep(2 * time.Minute)
+		require.Len(t, c.Pods(sim.Ready, sim.Named("urgent")), 1)
+	}, sim.WithNodes(1, sim.Capacity("pods", "1")))
+}
+
+func TestASampleFindsWhatIsRareOrPreferred(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		host := func(app string) corev1.PodAffinityTerm {
+			return corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}}
+		}
+		apart, near, fussy := sim.Deployment("apart", 302), sim.Deployment("near", 5), sim.Deployment("fussy", 5)
+		apart.Spec.Template.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{host("apart")},
+		}}
+		near.Spec.Template.Spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
+			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{Weight: 1, PodAffinityTerm: host("db")}},
+		}}
+		fussy.Spec.Template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 1, Preference: corev1.NodeSelectorTerm{
+				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "fast", Operator: corev1.NodeSelectorOpExists}},
+			}}},
+		}}
+		require.NoError(t, c.Add(sim.Pod("db", sim.OnNode("node-7"), sim.Labeled("app", "db")), apart, near, fussy))
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Pods(sim.Pending), 1)
+		require.Contains(t, c.Pods(sim.Pending)[0].Status.Conditions[0].Message, "301 node(s) didn't match pod anti-affinity rules.")
+		require.NotEmpty(t, c.Pods(sim.OnNode("node-7"), sim.Labeled("app", "near")))
+		require.NotEmpty(t, c.Pods(sim.OnNode("node-301"), sim.Labeled("app", "fussy")))
+	}, sim.WithNodes(300), sim.WithNodes(1, sim.NodeLabel("fast", "yes")))
 }

@@ -1,48 +1,106 @@
 package scheduler
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/fakecluster/fakecluster/internal/fit"
+	"math"
+	"math/bits"
 )
 
-// fullScore is kube-scheduler's 100, with more digits, so that small pods spread
-// where whole points would tie.
-const fullScore = 1_000_000
+const maxScore = 100
 
-// The weights of kube-scheduler's default profile; least allocation has 1.
+// The weights of kube-scheduler's default profile. The other scores have 1.
 const (
-	taintWeight    = 3
-	affinityWeight = 2
+	taintWeight        = 3
+	nodeAffinityWeight = 2
+	spreadWeight       = 2
+	podAffinityWeight  = 2
 )
 
-// A preference holds the scores that only mean something beside those of the other nodes.
-type preference struct {
-	affinity int64 // sum of the weights of the preferred terms that match
-	taints   int64 // PreferNoSchedule taints that the pod does not tolerate
+// A candidate is a node that the pod fits on.
+type candidate struct {
+	*nodeInfo
+	total int64
+
+	// Scratch, for the scores that compare the candidates.
+	raw      int64
+	crowding float64
+	ignored  bool
 }
 
-func preferenceFor(pod *shape, node *nodeInfo) preference {
-	p := preference{taints: int64(fit.Untolerated(node.object.Spec.Taints, pod.tolerations, corev1.TaintEffectPreferNoSchedule))}
-	if pod.preferred != nil {
-		p.affinity = pod.preferred.Score(node.object)
+// Each of the scores adds its weighted points to the candidates' totals.
+var scores = [...]func(*attempt, []candidate){preferenceScores, resourceScores, spreadScore, podAffinityScore, imageScore, userScores}
+
+// best returns the candidates that have the top score, in their place.
+func (a *attempt) best(candidates []candidate) []candidate {
+	if len(candidates) <= 1 {
+		return candidates
 	}
-	return p
+	for _, score := range &scores {
+		score(a, candidates)
+	}
+	best := candidates[:1]
+	for _, c := range candidates[1:] {
+		if c.total > best[0].total {
+			best = append(best[:0], c)
+		} else if c.total == best[0].total {
+			best = append(best, c)
+		}
+	}
+	return best
 }
 
-// score weighs a preference against the highest values among the nodes that fit.
-func (p preference) score(highest preference) int64 {
-	return affinityWeight*fullScore*p.affinity/max(1, highest.affinity) - taintWeight*fullScore*p.taints/max(1, highest.taints)
+// preferenceScores weighs PreferNoSchedule taints and preferred node affinity against the most that any candidate has.
+func preferenceScores(a *attempt, candidates []candidate) {
+	if pool := a.plan.pool; pool != nil && len(pool.tiers) == 1 {
+		return // all would get the same
+	}
+	highest := preference{1, 1}
+	for i := range candidates {
+		p := a.suitability(candidates[i].nodeInfo)
+		highest = preference{max(highest.affinity, p.affinity), max(highest.taints, p.taints)}
+	}
+	for i := range candidates {
+		p := a.suitability(candidates[i].nodeInfo)
+		candidates[i].total += taintWeight*(maxScore-maxScore*p.taints/highest.taints) + nodeAffinityWeight*(maxScore*p.affinity/highest.affinity)
+	}
+}
+
+func resourceScores(a *attempt, candidates []candidate) {
+	for i := range candidates {
+		c := &candidates[i]
+		c.total += leastAllocated(&a.shape.demand, c.nodeInfo) + balancedAllocation(&a.shape.demand, c.nodeInfo)
+	}
 }
 
 // leastAllocated is the mean share of CPU and memory that would be left free.
-func leastAllocated(pod *shape, node *nodeInfo) int64 {
-	free := func(used, allocatable int64) int64 {
-		if used >= allocatable {
-			return 0
-		}
-		return int64(float64(allocatable-used) / float64(allocatable) * fullScore)
+func leastAllocated(pod *demand, n *nodeInfo) int64 {
+	cpu, memory := n.allocatable.MilliCPU, n.allocatable.MemoryBytes
+	score := freeShare(n.used.scoredMilliCPU+pod.scoredMilliCPU, cpu, maxScore) + freeShare(n.used.scoredMemoryBytes+pod.scoredMemoryBytes, memory, maxScore)
+	if cpu > 0 && memory > 0 {
+		return score / 2
 	}
-	return (free(node.used.scoredMilliCPU+pod.scoredMilliCPU, node.allocatable.MilliCPU) +
-		free(node.used.scoredMemoryBytes+pod.scoredMemoryBytes, node.allocatable.MemoryBytes)) / 2
+	return score
+}
+
+// freeShare is from 0 to whole, rounded down, whatever the amounts.
+func freeShare(used, allocatable int64, whole uint64) int64 {
+	if used < 0 || used >= allocatable {
+		return 0
+	}
+	high, low := bits.Mul64(uint64(allocatable-used), whole)
+	share, _ := bits.Div64(high, low, uint64(allocatable))
+	return int64(share)
+}
+
+// balancedAllocation favours nodes whose CPU and memory would be equally taken. It skips a pod that asks for neither.
+func balancedAllocation(pod *demand, n *nodeInfo) int64 {
+	asked, used, allocatable := &pod.requests, &n.used.requests, &n.allocatable
+	switch {
+	case asked.MilliCPU == 0 && asked.MemoryBytes == 0:
+		return 0
+	case allocatable.MilliCPU == 0 || allocatable.MemoryBytes == 0:
+		return maxScore
+	}
+	cpu := min(1, float64(used.MilliCPU+asked.MilliCPU)/float64(allocatable.MilliCPU))
+	memory := min(1, float64(used.MemoryBytes+asked.MemoryBytes)/float64(allocatable.MemoryBytes))
+	return int64((1 - math.Abs((cpu-memory)/2)) * maxScore)
 }

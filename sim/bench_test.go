@@ -3,9 +3,12 @@ package sim_test
 import (
 	"fmt"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fakecluster/fakecluster/runners/drain"
 	"github.com/fakecluster/fakecluster/sim"
@@ -41,9 +44,10 @@ func BenchmarkDrain(b *testing.B) {
 
 // BenchmarkPodsToReady times a new cluster of 30 pods a node until every pod is
 // Ready: in Deployments of 100, with a budget on each, in one Deployment, and in
-// Deployments of 5 that ask for 100 different amounts.
+// Deployments of 5 that ask for 100 different amounts. The last three have budgets and
+// hard spread constraints; "apart" has host anti-affinity as well.
 func BenchmarkPodsToReady(b *testing.B) {
-	for _, layout := range []string{"hundreds", "budgets", "one", "mixed"} {
+	for _, layout := range []string{"hundreds", "budgets", "one", "mixed", "spread", "apart", "one-spread"} {
 		for _, pods := range []int{1_500, 15_000} {
 			b.Run(fmt.Sprintf("%s/pods=%d", layout, pods), func(b *testing.B) { benchmarkPodsToReady(b, layout, pods) })
 		}
@@ -52,8 +56,11 @@ func BenchmarkPodsToReady(b *testing.B) {
 
 func benchmarkPodsToReady(b *testing.B, layout string, pods int) {
 	replicas, shapes := 100, 1
+	constrained := strings.HasSuffix(layout, "spread") || layout == "apart"
 	switch layout {
-	case "one":
+	case "apart":
+		replicas = min(replicas, pods/60) // half the nodes
+	case "one", "one-spread":
 		replicas = pods
 	case "mixed":
 		replicas, shapes = 5, 100
@@ -64,8 +71,12 @@ func benchmarkPodsToReady(b *testing.B, layout string, pods int) {
 		require.NoError(b, err)
 		for i := range pods / replicas {
 			name := fmt.Sprint("app-", i)
-			require.NoError(b, c.Add(sim.Deployment(name, replicas, sim.Requests("cpu", fmt.Sprint(100+i%shapes, "m")), sim.Requests("memory", "128Mi"))))
-			if layout == "budgets" {
+			d := sim.Deployment(name, replicas, sim.Requests("cpu", fmt.Sprint(100+i%shapes, "m")), sim.Requests("memory", "128Mi"))
+			if constrained {
+				spread(d, layout == "apart")
+			}
+			require.NoError(b, c.Add(d))
+			if layout == "budgets" || constrained {
 				require.NoError(b, c.Add(sim.Budget(name, sim.MaxUnavailable("10%"))))
 			}
 		}
@@ -81,4 +92,18 @@ func benchmarkPodsToReady(b *testing.B, layout string, pods int) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*pods), "µs/pod")
 	b.ReportMetric(float64(memory.HeapAlloc)/float64(pods)/1024, "KiB/pod")
+}
+
+func spread(d *appsv1.Deployment, apart bool) {
+	spec := &d.Spec.Template.Spec
+	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelHostname} {
+		spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, corev1.TopologySpreadConstraint{
+			MaxSkew: 2, TopologyKey: key, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: d.Spec.Selector,
+		})
+	}
+	if apart {
+		spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: corev1.LabelHostname, LabelSelector: d.Spec.Selector}},
+		}}
+	}
 }

@@ -29,6 +29,7 @@ type Cluster struct {
 	engine    *engine.Engine
 	plane     *reactors.ControlPlane
 	kubelets  *kubeletsim.Kubelets // nil if the cluster is API-only
+	scheduler *scheduler.Scheduler // likewise
 	seed      uint64
 	start     time.Time
 	client    *fake.Clientset
@@ -87,7 +88,7 @@ func (c *Cluster) assemble(config *config) (err error) {
 	c.evictions.follow(e.Trace)
 	addNode := func(node *corev1.Node) error { return e.API.AddFixture(user, node) }
 	if !config.apiOnly {
-		scheduler.Start(e, delays.Scheduler)
+		c.scheduler = scheduler.Start(e, delays.Scheduler, delays.Binding)
 		c.kubelets = kubeletsim.Start(e, delays.Kubelet, delays.ContainerStart)
 		addNode = c.kubelets.AddNode
 	}

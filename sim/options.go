@@ -62,6 +62,7 @@ func newConfig(opts []Option) (*config, error) {
 	c.delays = Delays{
 		Controller:     cmp.Or(c.delays.Controller, 10*time.Millisecond),
 		Scheduler:      cmp.Or(c.delays.Scheduler, 10*time.Millisecond),
+		Binding:        cmp.Or(c.delays.Binding, 4*time.Millisecond),
 		Kubelet:        cmp.Or(c.delays.Kubelet, 20*time.Millisecond),
 		ContainerStart: cmp.Or(c.delays.ContainerStart, time.Second),
 	}
@@ -156,7 +157,8 @@ func WithWallClock(speed float64) Option {
 // to a quarter. A zero field keeps its default.
 type Delays struct {
 	Controller     time.Duration // from a change to a controller's sync; 10 ms
-	Scheduler      time.Duration // from a pod's creation to its binding; 10 ms
+	Scheduler      time.Duration // from a pod's creation to the choice of its node; 10 ms
+	Binding        time.Duration // from then until it is bound, even if the node was cordoned meanwhile; 4 ms
 	Kubelet        time.Duration // from a change to the kubelet's first reaction; 20 ms
 	ContainerStart time.Duration // from then until a container runs; 1 s
 }
@@ -164,7 +166,7 @@ type Delays struct {
 // WithDelays sets the cluster's reaction times.
 func WithDelays(d Delays) Option {
 	return Option{func(c *config) error {
-		if min(d.Controller, d.Scheduler, d.Kubelet, d.ContainerStart) < 0 || max(d.Controller, d.Scheduler, d.Kubelet, d.ContainerStart) > 24*time.Hour {
+		if min(d.Controller, d.Scheduler, d.Binding, d.Kubelet, d.ContainerStart) < 0 || max(d.Controller, d.Scheduler, d.Binding, d.Kubelet, d.ContainerStart) > 24*time.Hour {
 			return fmt.Errorf("sim.WithDelays(%+v): a delay must be between 0 and 24h", d)
 		}
 		c.delays = d

@@ -9,19 +9,25 @@ import (
 
 // PinnedNodes returns the only nodes that a pod's required affinity could match,
 // if every one of its terms names nodes, as the terms of a DaemonSet's pods do.
+// There are none if each term contradicts itself.
 func PinnedNodes(spec *corev1.PodSpec) (names []string, pinned bool) {
 	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil || spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
 		return nil, false
 	}
 	for _, term := range spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-		i := slices.IndexFunc(term.MatchFields, func(r corev1.NodeSelectorRequirement) bool {
-			return r.Key == metav1.ObjectNameField && r.Operator == corev1.NodeSelectorOpIn
-		})
-		if i < 0 {
+		var common []string
+		pinned = false
+		for _, r := range term.MatchFields {
+			if r.Key == metav1.ObjectNameField && r.Operator == corev1.NodeSelectorOpIn {
+				common = slices.DeleteFunc(slices.Clone(r.Values), func(name string) bool { return pinned && !slices.Contains(common, name) })
+				pinned = true
+			}
+		}
+		if !pinned {
 			return nil, false
 		}
-		names = append(names, term.MatchFields[i].Values...)
+		names = append(names, common...)
 	}
 	slices.Sort(names)
-	return slices.Compact(names), len(names) > 0
+	return slices.Compact(names), pinned
 }
