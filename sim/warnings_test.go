@@ -7,8 +7,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1beta1 "k8s.io/api/policy/v1beta1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/sim"
 )
@@ -24,16 +26,15 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 		"StatefulSet default/a: StatefulSet is stored but not simulated": &appsv1.StatefulSet{ObjectMeta: named("a"), Spec: appsv1.StatefulSetSpec{Selector: pods.Selector, Template: pods.Template}},
 		"stored apart and nothing acts on it; use policy/v1":             &policyv1beta1.PodDisruptionBudget{ObjectMeta: named("a")},
 		"spec.replicas: fakecluster simulates at most 500000":            sim.ReplicaSet("a", 2e9),
-		"Pod default/a: spec.nodeName: the kubelet's admission":          sim.Pod("a", sim.OnNode("node-1"), sim.Requests("cpu", "9")),
 
-		"pods of ReplicaSet default/a: spec.affinity.podAntiAffinity": set(func(p *corev1.PodSpec) {
-			p.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{}}
-		}),
-		"spec.topologySpreadConstraints": set(func(p *corev1.PodSpec) {
-			p.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{MaxSkew: 1, TopologyKey: "zone", WhenUnsatisfiable: corev1.DoNotSchedule}}
-		}),
-		"spec.containers.ports.hostPort": set(func(p *corev1.PodSpec) {
-			p.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
+		"pods of ReplicaSet default/a: spec.runtimeClassName": set(func(p *corev1.PodSpec) { p.RuntimeClassName = ptr.To("gvisor") }),
+		"spec.volumes.ephemeral": set(func(p *corev1.PodSpec) {
+			p.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{
+				Spec: corev1.PersistentVolumeClaimSpec{
+					AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+					Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{"storage": resource.MustParse("1Gi")}},
+				},
+			}}}}}
 		}),
 	} {
 		c := stepped(t, sim.WithNodes(1))
