@@ -19,6 +19,8 @@ type cluster struct {
 	settle  func()                // returns once the cluster has stopped changing
 	compact func(revision string) // returns once that revision is compacted
 	forget  func()                // nil for a real cluster; makes the simulator forget its past, as a cache that has just started has
+
+	stopKubelet, startKubelet func(node string) // the second may take some seconds to show
 }
 
 func connect(config *rest.Config) cluster {

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
@@ -40,6 +42,18 @@ func realCluster(t *testing.T) cluster {
 			return apierrors.IsResourceExpired(errOf(c.client.CoreV1().ConfigMaps("default").List(t.Context(), exact)))
 		}, 15*time.Minute, 5*time.Second)
 	}
+	// KWOK leaves a node and its pods alone while somebody else holds the node's lease.
+	// By the order in which it starts up, a KWOK 0.8 process now and then spares no pods: restart it if those of node-* vanish.
+	lease := func(node, spec string) {
+		require.Eventually(t, func() bool {
+			leases := c.client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
+			return errOf(leases.Patch(t.Context(), node, types.MergePatchType, []byte(`{"spec":`+spec+`}`), patchOpts)) == nil
+		}, time.Minute, 100*time.Millisecond)
+	}
+	c.stopKubelet = func(node string) {
+		lease(node, `{"holderIdentity":"nobody","leaseDurationSeconds":86400,"renewTime":"`+time.Now().UTC().Format(metav1.RFC3339Micro)+`"}`)
+	}
+	c.startKubelet = func(node string) { lease(node, `{"holderIdentity":null}`) }
 	return c
 }
 

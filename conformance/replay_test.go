@@ -54,6 +54,8 @@ func TestReplay(t *testing.T) {
 					target := door.open(c)
 					target.settle, target.forget = func() { check(c.Settle()) }, func() { check(c.Compact()) }
 					target.compact = func(string) { target.forget() }
+					target.stopKubelet = func(node string) { check(c.StopKubelet(node)) }
+					target.startKubelet = func(node string) { check(c.StartKubelet(node)) }
 					if diff := cmp.Diff(want, strings.Split(play(t, sc, target, replayNamespace), "\n"), wholeLines); diff != "" {
 						t.Errorf("the simulator departs from the recording (-real +simulated):\n%s", diff)
 					}

@@ -46,6 +46,7 @@ var volatile = []struct {
 	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "UID"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z`), "TIME"},
 	{regexp.MustCompile(`\b10\.96\.\d+\.\d+\b`), "CLUSTER-IP"},
+	{regexp.MustCompile(`(podCIDR: )10\.\d+\.\d+\.0/24(\s+podCIDRs:\s+- )\S+`), "${1}POD-CIDR${2}POD-CIDR"},
 	{regexp.MustCompile(`((?:nodePort|NodePort): )3\d{4}\b`), "${1}PORT"},
 	{regexp.MustCompile(`(Too large resource version: \d+, current: |too old resource version: 1 \()\d+`), "${1}RV"},
 	{regexp.MustCompile(`resourceVersion: "\d+"`), "resourceVersion: RV"},

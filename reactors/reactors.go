@@ -20,9 +20,12 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/disruption"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/garbagecollector"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/namespace"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/nodeipam"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/nodelifecycle"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/podgc"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/replicaset"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/serviceaccount"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/tainteviction"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/volumeprotection"
 	"github.com/fakecluster/fakecluster/reactors/internal/fakedoor"
 	"github.com/fakecluster/fakecluster/reactors/internal/httpdoor"
@@ -46,6 +49,7 @@ func Start(e *engine.Engine, delay time.Duration, apiOnly, keepActions bool) (*C
 	for _, start := range []func(*engine.Engine, time.Duration){
 		replicaset.Start, deployment.Start, daemonset.Start, disruption.Start,
 		serviceaccount.Start, garbagecollector.Start, nodelifecycle.Start, volumeprotection.Start, namespace.Start,
+		tainteviction.Start, podgc.Start, nodeipam.Start,
 	} {
 		start(e, delay)
 	}

@@ -1,6 +1,8 @@
 # Updates of a Node and of its status.
+- object: {apiVersion: v1, kind: Node, metadata: {name: $NS-b}, spec: {podCIDR: 10.128.0.0/9}}
+- {name: leave no range to be allocated, create: {}}
 - object: {apiVersion: v1, kind: Node, metadata: {name: $NS-a}, spec: {unschedulable: true, taints: [{key: $NS, effect: NoSchedule}]}}
-- {name: create, create: {}}
+- {name: create, settle: true, create: {}}
 - {name: set the provider, patch: {spec: {providerID: a}}}
 - {name: change the provider, patch: {spec: {providerID: b}}}
 - {name: remove the provider, patch: {spec: {providerID: null}}}
