@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -45,7 +46,7 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 	}
 }
 
-func TestNodeFailuresWarn(t *testing.T) {
+func TestNodeFailuresAreSimulatedAndDoNotWarn(t *testing.T) {
 	c := stepped(t, sim.WithNodes(1))
 	require.NoError(t, c.Add(sim.Pod("a")))
 	require.NoError(t, c.Settle())
@@ -57,7 +58,7 @@ func TestNodeFailuresWarn(t *testing.T) {
 	require.Equal(t, corev1.TaintNodeUnreachable, sim.Get[*corev1.Node](c, "node-1").Spec.Taints[0].Key)
 	require.NoError(t, nodes.Delete(t.Context(), "node-1", metav1.DeleteOptions{}))
 
-	require.Len(t, c.Warnings(), 2)
-	require.Contains(t, c.Warnings()[0].Message, "the loss of a node is not simulated")
-	require.Contains(t, c.Warnings()[1].Message, "a deleted node's pods")
+	require.NoError(t, c.Advance(time.Minute))
+	require.Empty(t, c.Pods())
+	require.Empty(t, c.Warnings())
 }
