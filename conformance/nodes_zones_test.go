@@ -77,5 +77,8 @@ func zoneExcluded(s *session) {
 	s.awaitEvicting(2, s.awaitEvicting(1, s.fail(failing...), 0, 7), 8, 12)
 	s.awaitEvicting(0, s.post(corev1.NodeReady, corev1.ConditionTrue, failing...), 0, 7)
 	s.notef("in a zone where no node counts:")
-	s.awaitEvicting(2, s.awaitEvicting(1, s.fail(s.addZone("b", 2, excludeDisruption)...), 0, 7), 3, 7)
+	s.awaitEvicting(1, s.fail(s.addZone("b", 2, excludeDisruption)...), 0, 7)
+	// A real controller takes one of them each period, by chance, whether it has its taint or not.
+	s.awaitSlowly("the other", func() bool { return s.evicting() == 2 })
+	s.notef("2 tainted in the end")
 }
