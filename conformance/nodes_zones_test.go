@@ -51,6 +51,7 @@ func zoneLarge(s *session) {
 	sleepUntil(s.silence(nodes[:29]...), 2)
 	s.addZone("b", 1) // to be at the start of a period again
 	at := s.awaitEvicting(1, s.post(corev1.NodeReady, corev1.ConditionFalse, nodes[:29]...), 0, 7)
+	sleepUntil(at, 92) // polling so many nodes is slow
 	s.awaitEvicting(2, at, 95, 105)
 }
 
