@@ -5,8 +5,22 @@
 //
 // Unless a script says otherwise, a container starts in about a second, passes its
 // probes, runs until it is stopped, and exits 0 shortly after SIGTERM. An init
-// container runs for about a second.
+// container runs for about a second, and a Job's containers exit 0 after ten.
 //
-// Containers never crash, images are always present, and missing ConfigMaps and
-// Secrets stop nothing. docs/fidelity.md lists the departures from a real kubelet.
+// From YAML, a pod's annotations script its ordinary containers. A time may also be
+// "never". The API refuses a mistake in one, and a script in Go wins over them.
+//
+//	fakecluster.dev/starts-after: 5s
+//	fakecluster.dev/ready-after: 20s
+//	fakecluster.dev/exits-after: 1m
+//	fakecluster.dev/exit-code: "1"
+//	fakecluster.dev/stops-after: 10s
+//
+// Settling waits for containers to start, become ready and stop. It does not wait for
+// one to exit or crash, nor for a back-off or a retry, unless a script or a new ConfigMap
+// or Secret has just removed the cause. Advance the clock for those.
+//
+// A real kubelet records one event about a pod every five minutes after the first 25
+// of a type. Here a pod that is stuck falls silent then, and counts leave out what was
+// dropped. docs/fidelity.md lists the other departures.
 package kubeletsim

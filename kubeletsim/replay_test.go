@@ -2,7 +2,6 @@ package kubeletsim_test
 
 import (
 	"os"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -88,8 +87,7 @@ func (p *player) retryAsRecorded(recorded []observation) {
 			retries = append(retries, p.at(recorded[i].T))
 		}
 	}
-	kubelets := (*kubeletsim.Kubelets)(reflect.ValueOf(p.Cluster).Elem().FieldByName("kubelets").UnsafePointer())
-	kubelets.SetRetries(func(failedAt time.Time) time.Time {
+	kubeletsOf(p.Cluster).SetRetries(func(failedAt time.Time) time.Time {
 		if i := slices.IndexFunc(retries, failedAt.Before); i >= 0 {
 			return retries[i]
 		}
