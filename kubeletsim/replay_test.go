@@ -63,10 +63,6 @@ func replay(t *testing.T, s scenario, seed uint64, recorded []observation) ([]ob
 		}
 		p.advanceTo(at)
 		require.NoError(t, p.take(step[2], step[3], step[4]), step[0])
-		if s.raced {
-			p.advanceTo(at + 0.03)
-			p.evictUntolerating()
-		}
 	}
 	return p.observations(), p.eventCounts()
 }
@@ -119,15 +115,6 @@ func (p *player) take(verb, target, rest string) (err error) {
 		require.Equal(p, "end", verb)
 	}
 	return err
-}
-
-// evictUntolerating makes the taint manager's deletions, at the moment when the real one did.
-func (p *player) evictUntolerating() {
-	if slices.ContainsFunc(sim.Get[*corev1.Node](p.Cluster, "node-1").Spec.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }) {
-		for _, pod := range p.Pods() {
-			require.NoError(p, p.take("delete", "pod", pod.Name))
-		}
-	}
 }
 
 func (p *player) observations() (observations []observation) {
