@@ -96,9 +96,11 @@ func benchmarkPodsToReady(b *testing.B, layout string, pods int) {
 
 func spread(d *appsv1.Deployment, apart bool) {
 	spec := &d.Spec.Template.Spec
-	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelHostname} {
+	// Zones differ in size, so a large Deployment cannot be tight in both.
+	skews := []int32{max(2, *d.Spec.Replicas/20), 2}
+	for i, key := range []string{corev1.LabelTopologyZone, corev1.LabelHostname} {
 		spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, corev1.TopologySpreadConstraint{
-			MaxSkew: 2, TopologyKey: key, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: d.Spec.Selector,
+			MaxSkew: skews[i], TopologyKey: key, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: d.Spec.Selector,
 		})
 	}
 	if apart {
