@@ -67,7 +67,7 @@ func preferenceScores(a *attempt, candidates []candidate) {
 func resourceScores(a *attempt, candidates []candidate) {
 	for i := range candidates {
 		c := &candidates[i]
-		c.total += leastAllocated(&a.shape.demand, c.nodeInfo) + balancedAllocation(&a.shape.demand, c.nodeInfo)
+		c.total += leastAllocated(&a.shape.scoredAs, c.nodeInfo) + balancedAllocation(&a.shape.demand, c.nodeInfo)
 	}
 }
 

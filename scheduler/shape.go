@@ -50,6 +50,7 @@ func (d *demand) add(other *demand, sign int64) {
 // the same answer from every node, so they share the work of finding it.
 type shape struct {
 	demand
+	scoredAs demand // while it is being placed: 1.34's least allocation does not read its pod-level requests
 	key      string
 	users    int
 	pod      *corev1.Pod // the first to have it
@@ -70,13 +71,20 @@ type shape struct {
 func (c *cluster) takeShape(pod *corev1.Pod) *shape {
 	d, ports, claims, disks := demandOf(pod), fit.HostPorts(&pod.Spec), claimsOf(pod), disksOf(pod)
 	c.key = keyOf(c.key[:0], pod, &d)
+	scoredAs := d
+	if pod.Spec.Resources != nil {
+		bare := *pod
+		bare.Spec.Resources = nil
+		scoredAs = demandOf(&bare)
+		c.key = fmt.Append(c.key, scoredAs)
+	}
 	if len(ports)+len(claims)+len(disks) > 0 {
 		c.key = fmt.Appendf(c.key, "%#v%#v%#v", ports, claims, disks)
 	}
 	s := c.shapes[string(c.key)]
 	if s == nil {
 		s = &shape{
-			demand: d, key: string(c.key), pod: pod, priority: ptr.Deref(pod.Spec.Priority, 0),
+			demand: d, scoredAs: scoredAs, key: string(c.key), pod: pod, priority: ptr.Deref(pod.Spec.Priority, 0),
 			ports: ports, claims: claims, disks: disks, placed: map[*podInfo]bool{},
 		}
 		c.shapes[s.key] = s
