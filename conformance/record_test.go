@@ -50,11 +50,14 @@ func realCluster(t *testing.T) cluster {
 			return errOf(leases.Patch(t.Context(), node, types.MergePatchType, []byte(`{"spec":`+spec+`}`), patchOpts)) == nil
 		}, time.Minute, 100*time.Millisecond)
 	}
-	c.stopKubelet = func(node string) {
-		lease(node, `{"holderIdentity":"nobody","leaseDurationSeconds":86400,"renewTime":"`+time.Now().UTC().Format(metav1.RFC3339Micro)+`"}`)
-	}
+	c.stopKubelet = func(node string) { lease(node, takenLease()) }
 	c.startKubelet = func(node string) { lease(node, `{"holderIdentity":null}`) }
 	return c
+}
+
+// takenLease is the spec with which a node's lease is renewed for the last time.
+func takenLease() string {
+	return `{"holderIdentity":"nobody","leaseDurationSeconds":86400,"renewTime":"` + time.Now().UTC().Format(metav1.RFC3339Micro) + `"}`
 }
 
 func freshNamespace() string { return "conformance" + strconv.FormatInt(time.Now().UnixMilli(), 10) }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 
 	"github.com/fakecluster/fakecluster/sim"
@@ -54,7 +55,10 @@ func TestReplay(t *testing.T) {
 					target := door.open(c)
 					target.settle, target.forget = func() { check(c.Settle()) }, func() { check(c.Compact()) }
 					target.compact = func(string) { target.forget() }
-					target.stopKubelet = func(node string) { check(c.StopKubelet(node)) }
+					target.stopKubelet = func(node string) {
+						check(c.StopKubelet(node))
+						must(target.client.CoordinationV1().Leases("kube-node-lease").Patch(t.Context(), node, types.MergePatchType, []byte(`{"spec":`+takenLease()+`}`), patchOpts))
+					}
 					target.startKubelet = func(node string) { check(c.StartKubelet(node)) }
 					if diff := cmp.Diff(want, strings.Split(play(t, sc, target, replayNamespace), "\n"), wholeLines); diff != "" {
 						t.Errorf("the simulator departs from the recording (-real +simulated):\n%s", diff)

@@ -1,24 +1,32 @@
 package kubeletsim
 
-import "net/netip"
+import (
+	"net/netip"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/fakecluster/fakecluster/internal/podstate"
+)
 
 // An addressPool hands out the addresses of a range in turn, and goes round again
-// past those still in use.
+// past those still in use. Pools of one family of ranges share the addresses in use.
 type addressPool struct {
 	prefix netip.Prefix
 	last   netip.Addr
 	used   map[string]struct{}
 }
 
-func newAddressPool(cidr string) addressPool {
-	prefix := netip.MustParsePrefix(cidr)
-	return addressPool{prefix: prefix, last: prefix.Addr().Next(), used: map[string]struct{}{}}
+func newAddressPool(prefix netip.Prefix, used map[string]struct{}) *addressPool {
+	return &addressPool{prefix: prefix, last: prefix.Addr().Next(), used: used}
 }
 
+// take returns "" if the range is used up.
 func (p *addressPool) take() string {
-	for {
-		if p.last = p.last.Next(); !p.prefix.Contains(p.last) {
-			p.last = p.prefix.Addr().Next()
+	for rounds := 0; rounds < 2; {
+		if p.last = p.last.Next(); !p.prefix.Contains(p.last.Next()) { // the last is for broadcasts
+			p.last = p.prefix.Addr().Next() // and this for the gateway
+			rounds++
+			continue
 		}
 		address := p.last.String()
 		if _, taken := p.used[address]; !taken {
@@ -26,6 +34,45 @@ func (p *addressPool) take() string {
 			return address
 		}
 	}
+	return ""
 }
 
 func (p *addressPool) release(address string) { delete(p.used, address) }
+
+// podAddresses gives pods addresses from their nodes' CIDRs. Those of a node that has none, or none left, come from 100.64.0.0/10.
+type podAddresses struct {
+	*addressPool
+	byCIDR map[string]*addressPool
+}
+
+func newPodAddresses() podAddresses {
+	return podAddresses{newAddressPool(netip.MustParsePrefix("100.64.0.0/10"), map[string]struct{}{}), map[string]*addressPool{}}
+}
+
+func (a podAddresses) takeOn(node *corev1.Node) string {
+	if node == nil {
+		return a.take()
+	}
+	pool := a.byCIDR[node.Spec.PodCIDR]
+	if pool == nil {
+		prefix, err := netip.ParsePrefix(node.Spec.PodCIDR)
+		if err != nil {
+			return a.take()
+		}
+		pool = newAddressPool(prefix.Masked(), a.used)
+		a.byCIDR[node.Spec.PodCIDR] = pool
+	}
+	if address := pool.take(); address != "" {
+		return address
+	}
+	return a.take()
+}
+
+// followFixture keeps the address that a fixture came with from other pods.
+func (a podAddresses) followFixture(old, pod *corev1.Pod) {
+	if old == nil && pod.Status.PodIP != "" {
+		a.used[pod.Status.PodIP] = struct{}{}
+	} else if pod == nil && !podstate.Finished(old) {
+		a.release(old.Status.PodIP)
+	}
+}

@@ -31,52 +31,25 @@ const criticalPriority = 2_000_000_000
 type claim struct {
 	node     string // empty if it holds nothing
 	requests fit.Resources
-	ports    []hostPort
-}
-
-type hostPort struct {
-	ip       string
-	protocol corev1.Protocol
-	number   int32
+	ports    []fit.HostPort
 }
 
 // A usage is the sum of the claims on one node.
 type usage struct {
 	requests fit.Resources
-	ports    []hostPort
+	ports    []fit.HostPort
 }
 
 func claimOf(pod *corev1.Pod) claim {
 	spec := &pod.Spec
-	c := claim{node: spec.NodeName}
+	c := claim{node: spec.NodeName, ports: fit.HostPorts(spec)}
 	if len(spec.Containers) == 1 && len(spec.InitContainers) == 0 && spec.Overhead == nil && spec.Resources == nil {
 		c.requests = fit.ResourcesOf(spec.Containers[0].Resources.Requests) // the same, without allocating
 		c.requests.Pods = 1
 	} else {
 		c.requests = fit.Requests(pod, nil)
 	}
-	take := func(container *corev1.Container) {
-		for _, port := range container.Ports {
-			if port.HostPort > 0 {
-				c.ports = append(c.ports, hostPort{cmp.Or(port.HostIP, anyAddress), cmp.Or(port.Protocol, corev1.ProtocolTCP), port.HostPort})
-			}
-		}
-	}
-	for i := range spec.InitContainers {
-		if isSidecar(&spec.InitContainers[i]) {
-			take(&spec.InitContainers[i])
-		}
-	}
-	for i := range spec.Containers {
-		take(&spec.Containers[i])
-	}
 	return c
-}
-
-const anyAddress = "0.0.0.0"
-
-func (p hostPort) clashes(other hostPort) bool {
-	return p.number == other.number && p.protocol == other.protocol && (p.ip == other.ip || p.ip == anyAddress || other.ip == anyAddress)
 }
 
 func (k *Kubelets) hold(c claim) claim {
@@ -141,6 +114,9 @@ func (w *worker) admit(node *corev1.Node) {
 
 func (w *worker) judge(node *corev1.Node, c *claim) *failure {
 	pod, used := w.pod, ptr.Deref(w.usage[node.Name], usage{})
+	if message := w.refusalUnderPressure(pod); message != "" {
+		return &failure{evicted, message}
+	}
 	os := cmp.Or(node.Status.NodeInfo.OperatingSystem, node.Labels[corev1.LabelOSStable], "linux")
 	if label, ok := pod.Labels[corev1.LabelOSStable]; ok && label != os {
 		return &failure{"PodOSSelectorNodeLabelDoesNotMatch", "Failed to admit pod as the `kubernetes.io/os` label doesn't match node label"}
@@ -160,7 +136,7 @@ func (w *worker) judge(node *corev1.Node, c *claim) *failure {
 		}
 	}
 	for _, port := range c.ports {
-		if slices.ContainsFunc(used.ports, port.clashes) {
+		if slices.ContainsFunc(used.ports, port.Conflicts) {
 			return predicateFailure("NodePorts", "node(s) didn't have free ports for the requested pod ports")
 		}
 	}
@@ -215,7 +191,7 @@ func (w *worker) reject() {
 		ObservedGeneration: updated.Generation, Phase: corev1.PodFailed, Reason: w.rejection.reason, Message: rejectionPrefix + w.rejection.message,
 		StartTime: ptr.To(w.acceptedAt), QOSClass: updated.Status.QOSClass, Conditions: othersConditions(w.pod, 0),
 	}
-	w.client.UpdateStatus(&updated)
+	w.write(&updated)
 }
 
 const rejectionPrefix = "Pod was rejected: "

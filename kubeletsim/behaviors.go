@@ -16,6 +16,7 @@ import (
 // says how they exit spares an init container, if the pod goes on to run that image.
 type Behavior struct {
 	aspect    aspect
+	topic     string // within the aspect
 	apply     func(*script)
 	container string
 	err       error
@@ -39,6 +40,9 @@ const (
 	livenessAspect
 	probeOutputAspect
 	messageAspect
+	logAspect // the exception: its lines add up
+	execAspect
+	usageAspect
 )
 
 // In limits b to the container, init container or sidecar of that name.

@@ -74,6 +74,9 @@ func (w *worker) initializedCondition(phase corev1.PodPhase) condition {
 	if phase == corev1.PodSucceeded {
 		return condition{Status: corev1.ConditionTrue, Reason: "PodCompleted"}
 	}
+	if slices.ContainsFunc(w.regulars(), func(c container) bool { return c.state != waiting }) { // init containers run again after a reboot
+		return holds
+	}
 	if names := w.names(func(c *container) bool { return c.role != regular && c.index >= w.turn && !c.completed() }); names != "" {
 		return fails("ContainersNotInitialized", "containers with incomplete status: ["+names+"]")
 	}

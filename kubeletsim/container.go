@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/store"
 )
 
 // How long containers run, unless a script says otherwise.
@@ -175,7 +177,7 @@ func (w *worker) createSandbox() {
 	if w.pod.Spec.HostNetwork {
 		w.podIP = w.hostIP
 	} else {
-		w.podIP = w.podIPs.take()
+		w.podIP = w.podIPs.takeOn(w.nodes.Get(store.Key{Name: w.pod.Spec.NodeName}))
 	}
 }
 
@@ -205,12 +207,15 @@ func (w *worker) postStartTime(c *container) (total time.Duration) {
 // begin is where every instance starts.
 func (w *worker) begin(c *container) {
 	name := w.spec(c).Name
+	w.usageChanged(w.pod.Spec.NodeName, false)
 	w.recordPull(c)
 	w.normal(c, "Created", "Created container: "+name)
 	w.normal(c, "Started", "Started container "+name)
 	if c.state == exited {
 		c.last, c.previousEnd = c.exit, c.endedAt
-		c.restarts++
+		if c.restarts++; c.completed() { // it runs again in a new sandbox, which has no trace of the old one's
+			c.last = nil
+		}
 	}
 	c.instance = instance{
 		state: running, id: w.rand.Hex("containerd://"), imageID: w.imageID(c.image), ranImage: c.image, startedAt: w.engine.Timestamp(), since: w.now,
@@ -224,6 +229,7 @@ func (w *worker) end(c *container, e ending) {
 	if e.code != 0 {
 		reason = "Error"
 	}
+	w.usageChanged(w.pod.Spec.NodeName, false)
 	c.state, c.endedAt = exited, e.at
 	c.exit = &corev1.ContainerStateTerminated{
 		ExitCode: e.code, Reason: cmp.Or(e.reason, reason), Message: c.script.terminationMessage,

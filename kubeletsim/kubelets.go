@@ -2,6 +2,7 @@ package kubeletsim
 
 import (
 	"cmp"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -40,8 +41,16 @@ type Kubelets struct {
 	unscripted script
 	workers    map[*store.Entry]*worker
 	imageIDs   map[string]string
-	podIPs     addressPool
-	nodeIPs    addressPool
+	podIPs     podAddresses
+	nodeIPs    *addressPool
+
+	machines      map[string]*machine
+	static        map[store.Key]*staticPod
+	leases        *leases
+	pressureQueue *loop.Queue[string]
+	usageScripted bool
+	followers     followers
+	disks         disks // nil until a command runs
 }
 
 // Start adds kubelets to e. They react to a change after about delay, and take
@@ -51,22 +60,34 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 		engine: e, client: e.Client(actor), rand: e.Loop.Rand("containers"), startTime: startTime,
 		pods: store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store),
 		workers: map[*store.Entry]*worker{}, imageIDs: map[string]string{},
-		podIPs: newAddressPool("10.128.0.0/9"), nodeIPs: newAddressPool("172.16.0.0/12"),
+		podIPs: newPodAddresses(), nodeIPs: newAddressPool(netip.MustParsePrefix("172.16.0.0/12"), map[string]struct{}{}),
+		machines: map[string]*machine{}, static: map[store.Key]*staticPod{}, followers: followers{},
 	}
 	k.configMaps, k.secrets = store.ViewOf[*corev1.ConfigMap](e.Store), store.ViewOf[*corev1.Secret](e.Store)
 	k.waiters, k.usage, k.nextRetry = map[reference]map[*worker]struct{}{}, map[string]*usage{}, k.jitteredRetry
 	k.configMaps.Subscribe(func(c store.Change) { k.provided(reference{false, store.KeyOf(cmp.Or(c.New, c.Old))}) })
 	k.secrets.Subscribe(func(c store.Change) { k.provided(reference{true, store.KeyOf(cmp.Or(c.New, c.Old))}) })
 	k.podQueue = loop.NewQueue(e.Loop, actor, delay, k.syncPod)
-	k.nodeQueue = loop.NewQueue(e.Loop, "node registration", delay, k.register)
+	k.nodeQueue = loop.NewQueue(e.Loop, "node status", delay, k.report)
+	k.pressureQueue = loop.NewQueue(e.Loop, "node pressure", delay, k.relieve)
+	k.leases, e.Logs = newLeases(k), k.openLog
 	k.pods.OnChange(k.podChanged)
 	k.nodes.OnChange(k.nodeChanged)
-	e.OnClose(func() { *k = Kubelets{} })
+	e.OnClose(func() {
+		k.followers.wakeAll()
+		*k = Kubelets{}
+	})
 	return k
 }
 
 func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
+	k.followers.wake(entry)
+	if s := k.staticOf(cmp.Or(pod, old)); s != nil {
+		k.mirrorChanged(s, pod, entry)
+		return
+	}
 	if entry.Fixture {
+		k.podIPs.followFixture(old, pod)
 		if k.countFixture(old, pod); old == nil {
 			k.warnOfMistakes(pod)
 		}
@@ -82,9 +103,7 @@ func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	case entry.Held || pod.Spec.NodeName == "" && !entry.Fixture:
 	case entry.Writer != actor || old == pod:
 		if w != nil {
-			if w.scripted = false; old == pod { // the kubelet is back, and whoever marked the pod unready was right
-				w.reportedReady = podstate.Ready(pod)
-			}
+			w.scripted = false
 		} else if old == nil || old.Spec.NodeName == "" {
 			w = k.arrive(entry, pod)
 		}
@@ -111,21 +130,22 @@ func (k *Kubelets) dropWorker(entry *store.Entry) {
 func (k *Kubelets) syncPod(entry *store.Entry) {
 	pod := entry.Object.(*corev1.Pod)
 	node := k.nodes.Get(store.Key{Name: pod.Spec.NodeName})
-	if node == nil && !entry.Fixture && pod.DeletionTimestamp != nil {
-		k.engine.WarnAbout(pod, "spec.nodeName", "the removal of a missing node's pods is not simulated: the pod stays Terminating")
-	}
 	if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil || node == nil && !entry.Fixture || k.down(pod.Spec.NodeName) {
 		return
 	}
-	if podstate.Finished(pod) {
+	if s := k.staticOf(pod); s != nil {
+		k.syncStatic(s, node)
+	} else if podstate.Finished(pod) || !k.work(entry, node) {
 		k.finish(entry, node)
-		return
 	}
+}
+
+// work makes one pass over a pod that is not finished, and reports whether it was admitted.
+func (k *Kubelets) work(entry *store.Entry, node *corev1.Node) (admitted bool) {
 	w := k.workerFor(entry, node)
 	if w.rejection != nil {
 		w.reject()
-		k.finish(entry, node)
-		return
+		return false
 	}
 	w.advance()
 	w.report()
@@ -136,6 +156,7 @@ func (k *Kubelets) syncPod(entry *store.Entry) {
 	default:
 		k.podQueue.AddDeadline(entry, w.next)
 	}
+	return true
 }
 
 // workerFor returns the pod's worker, with a pass open and its admission decided.
@@ -168,8 +189,17 @@ func (w *worker) report() {
 			w.engine.WarnAbout(pod, "status", "the kubelet has put back the readiness that a caller changed: use a script, or a fixture pod, which keeps its status")
 		}
 	}
-	w.client.UpdateStatus(&updated)
+	w.write(&updated)
 	w.pod, w.reportedReady = w.entry.Object.(*corev1.Pod), podstate.Ready(&updated)
+}
+
+// write stores a status. A static pod's is copied to its mirror later.
+func (w *worker) write(updated *corev1.Pod) {
+	if w.staticOf(updated) != nil {
+		w.entry.Object = updated
+	} else {
+		w.client.UpdateStatus(updated)
+	}
 }
 
 // finish cleans up after a finished pod and, if it is terminating, deletes it for good.

@@ -2,12 +2,48 @@ package kubeletsim
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
+
+// registrationTime is how long a new node stays not Ready.
+const registrationTime = 260 * time.Millisecond
+
+// A machine is what a kubelet knows of its node. Only a node to which something has happened has one.
+type machine struct {
+	started   time.Time          // of the kubelet, if it is younger than the node
+	bootAt    time.Time          // while it is switched off, when it comes on
+	bootID    string             // after a reboot
+	powerCut  bool               // it has been switched off, and its pods do not know yet
+	overruled bool               // a caller has changed a condition
+	announce  bool               // the kubelet has yet to say that it has started
+	reconcile *corev1.NodeStatus // as it was before somebody changed the capacity
+
+	memory, disk pressure
+	victim       *store.Entry // the pod that is being evicted
+}
+
+func (k *Kubelets) machine(node string) *machine {
+	if k.machines[node] == nil {
+		k.machines[node] = &machine{}
+	}
+	return k.machines[node]
+}
+
+func (k *Kubelets) node(name string) (*corev1.Node, error) {
+	if node := k.nodes.Get(store.Key{Name: name}); node != nil {
+		return node, nil
+	}
+	return nil, apierrors.NewNotFound(corev1.Resource("nodes"), name)
+}
 
 // AddNode creates a node that takes pods from the start. The caller gives the
 // object up, and holds the engine's lock.
@@ -22,28 +58,64 @@ func (k *Kubelets) AddNode(node *corev1.Node) error {
 	return k.client.Update(untainted)
 }
 
+// Register creates a node as a new kubelet does: not Ready at first. The caller
+// gives the object up, and holds the engine's lock.
+func (k *Kubelets) Register(node *corev1.Node) error {
+	k.complete(node)
+	ready := &node.Status.Conditions[len(node.Status.Conditions)-1]
+	ready.Status, ready.Reason, ready.Message = corev1.ConditionFalse, "KubeletNotReady", "CSINode is not yet initialized"
+	address := internalIP(node)
+	if err := k.client.Create(node); err != nil {
+		k.nodeIPs.release(address)
+		return err
+	}
+	k.announce(node)
+	k.nodeQueue.AddAt(node.Name, k.after(registrationTime))
+	return nil
+}
+
+// RemoveNode deletes a node. The caller holds the engine's lock.
+func (k *Kubelets) RemoveNode(name string) error {
+	node, err := k.node(name)
+	if err != nil {
+		return err
+	}
+	return k.client.Delete(node, metav1.DeleteOptions{})
+}
+
 func (k *Kubelets) nodeChanged(old, node *corev1.Node, entry *store.Entry) {
-	if node == nil {
+	switch {
+	case node == nil:
 		k.nodeIPs.release(internalIP(old))
-	}
-	if old != nil {
-		return
-	}
-	if !entry.Fixture && entry.Writer != actor {
-		k.nodeQueue.Add(node.Name)
-	}
-	for _, pod := range k.pods.List(store.Query{Node: node.Name}) {
-		k.podChanged(pod, pod, k.pods.Entry(store.KeyOf(pod)))
+		k.forgetMachine(old.Name)
+	case old == nil:
+		if !entry.Fixture && entry.Writer != actor {
+			k.nodeQueue.Add(node.Name)
+		}
+		k.leases.renewSoon()
+		for _, pod := range k.podsOn(node.Name) {
+			k.podChanged(pod.Object.(*corev1.Pod), pod.Object.(*corev1.Pod), pod)
+		}
+	case entry.Writer != actor:
+		k.statusChanged(old, node, entry)
 	}
 }
 
-// register reports the status of a node that somebody else created.
-func (k *Kubelets) register(name string) {
-	if node := k.nodes.Get(store.Key{Name: name}); node != nil {
-		node = node.DeepCopy()
-		k.complete(node)
-		k.client.UpdateStatus(node)
+func (k *Kubelets) forgetMachine(name string) {
+	k.nodeQueue.Forget(name)
+	k.pressureQueue.Forget(name)
+	for _, entry := range k.staticPodsOn(name) {
+		k.dropStatic(entry)
 	}
+	delete(k.machines, name)
+	k.engine.Heartbeats.Resume(name)
+}
+
+func (k *Kubelets) podsOn(node string) (entries []*store.Entry) {
+	for _, pod := range k.pods.List(store.Query{Node: node}) {
+		entries = append(entries, k.pods.Entry(store.KeyOf(pod)))
+	}
+	return entries
 }
 
 func (k *Kubelets) complete(node *corev1.Node) {
@@ -53,6 +125,12 @@ func (k *Kubelets) complete(node *corev1.Node) {
 			{Type: corev1.NodeInternalIP, Address: k.nodeIPs.take()}, {Type: corev1.NodeHostName, Address: node.Name},
 		}
 	}
+}
+
+// recordAbout records an event about a node. A kubelet gives the node's name for its UID.
+func (k *Kubelets) recordAbout(node *corev1.Node, event engine.Event) {
+	event.Host = node.Name
+	k.client.Record(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, UID: types.UID(node.Name)}}, event)
 }
 
 func internalIP(node *corev1.Node) string {

@@ -1,6 +1,23 @@
 package kubeletsim
 
-import "github.com/fakecluster/fakecluster/internal/store"
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/fakecluster/fakecluster/internal/loop"
+	"github.com/fakecluster/fakecluster/internal/podstate"
+)
+
+// Typical times, from recordings of a real kubelet that starts.
+const (
+	bootTime    = 300 * time.Millisecond // to its first report of the node
+	catchUpTime = 900 * time.Millisecond // from then to its first of a pod
+	reprobeTime = 2 * time.Second        // from then until it finds that it has no results of readiness probes
+
+	lostExitCode = 255
+)
 
 // down reports whether a node's kubelet is stopped.
 func (k *Kubelets) down(node string) bool {
@@ -8,18 +25,121 @@ func (k *Kubelets) down(node string) bool {
 	return silent
 }
 
-// StopKubelet stops a node's kubelet. The caller holds the engine's lock.
-func (k *Kubelets) StopKubelet(node string) error {
-	k.engine.Heartbeats.Stop(node, k.engine.Loop.Now())
+// StopKubelet stops a node's kubelet, and calls off any start of it. The caller holds the engine's lock.
+func (k *Kubelets) StopKubelet(name string) error {
+	node, err := k.node(name)
+	if err != nil {
+		return err
+	}
+	if k.machine(name).bootAt = (time.Time{}); !k.down(name) {
+		k.engine.Heartbeats.Stop(name, k.lastBeat(node))
+	}
+	k.followers.wakeAll()
 	return nil
 }
 
-// StartKubelet starts a node's kubelet again. The caller holds the engine's lock.
-func (k *Kubelets) StartKubelet(node string) error {
-	k.engine.Heartbeats.Resume(node)
-	k.nodeQueue.Add(node)
-	for _, pod := range k.pods.List(store.Query{Node: node}) {
-		k.podChanged(pod, pod, k.pods.Entry(store.KeyOf(pod)))
+// StartKubelet starts a node's kubelet, unless it runs or is about to. The caller holds the engine's lock.
+func (k *Kubelets) StartKubelet(name string) error {
+	if _, err := k.node(name); err != nil {
+		return err
+	}
+	if m := k.machine(name); k.down(name) && m.bootAt.IsZero() {
+		m.bootAt = k.after(bootTime)
+		k.nodeQueue.AddAt(name, m.bootAt)
 	}
 	return nil
+}
+
+// Reboot switches a node off, and on again after downtime. The caller holds the engine's lock.
+func (k *Kubelets) Reboot(name string, downtime time.Duration) error {
+	bootAt := k.after(bootTime).Add(downtime)
+	if downtime < 0 || !bootAt.Before(loop.End) {
+		return fmt.Errorf("a downtime of %s makes no sense: to keep a node down, use StopKubelet", downtime)
+	}
+	if err := k.StopKubelet(name); err != nil {
+		return err
+	}
+	m := k.machine(name)
+	m.bootAt, m.bootID, m.powerCut = bootAt, k.rand.UUID(), true
+	k.nodeQueue.AddAt(name, bootAt)
+	return nil
+}
+
+// boot starts a stopped kubelet if its time has come, and reports whether it has.
+func (k *Kubelets) boot(node *corev1.Node, m *machine) bool {
+	now := k.engine.Loop.Now()
+	if m.bootAt.After(now) {
+		k.nodeQueue.AddAt(node.Name, m.bootAt)
+	}
+	if m.bootAt.IsZero() || m.bootAt.After(now) {
+		return false
+	}
+	k.engine.Heartbeats.Resume(node.Name)
+	k.leases.renewSoon()
+	catchUpAt := k.after(catchUpTime)
+	for _, entry := range append(k.podsOn(node.Name), k.staticPodsOn(node.Name)...) {
+		if w := k.workers[entry]; w != nil {
+			w.resume(catchUpAt, m.powerCut)
+		}
+		if !entry.Held {
+			k.podQueue.AddAt(entry, catchUpAt)
+		}
+	}
+	m.started, m.bootAt, m.announce, m.powerCut = now, time.Time{}, true, false
+	m.memory.until, m.disk.until = earliest(now, m.memory.until), earliest(now, m.disk.until)
+	k.usageChanged(node.Name, false)
+	return true
+}
+
+// A recovery is what a worker has to do after a start of the kubelet.
+type recovery struct {
+	reprobeAt   time.Time
+	sandboxLost bool
+}
+
+// resume has the worker forget what only the kubelet's memory held and, after a power cut, all that ran.
+func (w *worker) resume(at time.Time, powerCut bool) {
+	w.now, w.reportedReady = w.engine.Loop.Now(), podstate.Ready(w.entry.Object.(*corev1.Pod))
+	if w.terminal() || !w.sandbox {
+		return
+	}
+	w.recovery = &recovery{reprobeAt: at.Add(reprobeTime), sandboxLost: powerCut}
+	for i := range w.containers {
+		c := &w.containers[i]
+		if c.crashLoop, c.pulling = (backOff{}), (backOff{}); !powerCut {
+			continue
+		}
+		if c.state == running {
+			c.signalledAt = w.now // so that it counts as none of a script's crashes
+			w.end(c, ending{at: w.now, code: lostExitCode, reason: "Unknown"})
+		}
+		c.creatingSince, c.failure, c.shown, c.unseen = time.Time{}, nil, nil, false
+		c.replace = c.completed() && w.pod.Spec.RestartPolicy != corev1.RestartPolicyNever
+	}
+	if powerCut {
+		w.podIPs.release(w.podIP)
+		w.sandbox, w.podIP = false, ""
+		if w.stop == nil && w.pod.Spec.RestartPolicy != corev1.RestartPolicyNever {
+			w.turn = 0
+		}
+	}
+}
+
+// catchUp is the part of a pass that follows a start of the kubelet.
+func (w *worker) catchUp() {
+	r := w.recovery
+	if r.sandboxLost && w.stop == nil && w.pod.Spec.RestartPolicy != corev1.RestartPolicyNever {
+		w.normal(nil, "SandboxChanged", "Pod sandbox changed, it will be killed and re-created.")
+	}
+	probed := false
+	for i := range w.containers {
+		if c := &w.containers[i]; c.state == running && c.ready && w.stop == nil && w.spec(c).ReadinessProbe != nil {
+			if probed = true; w.due(r.reprobeAt, true) {
+				c.ready, c.recheckAt = false, w.now.Add(recheckTime)
+			}
+		}
+	}
+	if !probed || !r.reprobeAt.After(w.now) {
+		w.recovery = nil
+	}
 }

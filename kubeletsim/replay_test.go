@@ -44,6 +44,7 @@ func replay(t *testing.T, s scenario, seed uint64, recorded []observation) ([]ob
 		sim.WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.name}}))
 	require.NoError(t, err)
 	defer c.Close()
+	require.NoError(t, c.Advance(time.Minute)) // the kubelet is about to report its node
 	p := &player{T: t, Cluster: c, namespace: s.name, start: c.Clock().Now()}
 	for document := range strings.SplitSeq(string(input), "\n---\n") {
 		obj, _, err := scheme.Codecs.UniversalDeserializer().Decode([]byte(document), nil, nil)
@@ -108,9 +109,7 @@ func (p *player) take(verb, target, rest string) (err error) {
 	case target == "nodes/node-1":
 		_, err = nodes.Patch(ctx, path[1], types.MergePatchType, []byte(rest), metav1.PatchOptions{})
 	case target == "nodes/node-1/status":
-		// How capacity reaches allocatable is not what these scenarios are about.
-		both := strings.TrimSuffix(rest, "]") + "," + strings.Replace(rest[1:], "capacity", "allocatable", 1)
-		_, err = nodes.Patch(ctx, path[1], types.JSONPatchType, []byte(both), metav1.PatchOptions{}, "status")
+		_, err = nodes.Patch(ctx, path[1], types.JSONPatchType, []byte(rest), metav1.PatchOptions{}, "status")
 	default:
 		require.Equal(p, "end", verb)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/podscript"
@@ -17,7 +18,8 @@ const never = podscript.Never
 
 // A script is the sum of the behaviours that reach one container. Its zero value is the default.
 type script struct {
-	serial int // of the call whose behaviour is being applied
+	serial int       // of the call whose behaviour is being applied
+	given  time.Time // and when that was made
 
 	startsAfter, liveFor     *time.Duration
 	readyAfter, startupAfter time.Duration
@@ -27,6 +29,10 @@ type script struct {
 	unpullable               bool
 
 	probeOutput, terminationMessage string
+
+	logs     []logLine
+	programs map[string]func(*Process) int
+	uses     map[corev1.ResourceName]resource.Quantity
 }
 
 // An exit is how a container ends of its own accord.
@@ -51,6 +57,7 @@ type rule struct {
 	Behavior
 	serial, position int // of the call, and within it
 	byImage          bool
+	given            time.Time
 }
 
 // A rulebook holds, for each choice of pods, only the rules that no later one has replaced.
@@ -73,28 +80,38 @@ func (k *Kubelets) AddScript(pods podscript.Selection, behaviors []Behavior) err
 			return b.err
 		}
 	}
-	k.rules.add(pods, behaviors)
+	k.rules.add(pods, behaviors, k.engine.Loop.Now())
+	k.followers.wakeAll()
+	uses := slices.ContainsFunc(behaviors, func(b Behavior) bool { return b.aspect == usageAspect })
+	k.usageScripted = k.usageScripted || uses
 	for _, pod := range k.pods.List(pods.Within) {
 		if !pods.Matches(pod) {
 			continue
 		}
-		if w := k.workers[k.pods.Entry(store.KeyOf(pod))]; w != nil {
+		entry := k.pods.Entry(store.KeyOf(pod))
+		if s := k.staticOf(pod); s != nil {
+			entry = s.entry
+		}
+		if w := k.workers[entry]; w != nil {
 			w.scripted = false
-			k.podQueue.Add(w.entry)
+			k.podQueue.Add(entry)
+			k.usageChanged(pod.Spec.NodeName, true)
 		}
 	}
 	return nil
 }
 
-func (b *rulebook) add(pods podscript.Selection, behaviors []Behavior) {
+func (b *rulebook) add(pods podscript.Selection, behaviors []Behavior, now time.Time) {
 	rules, known := b.byChoice[pods.Choice]
 	if !known && pods.By == podscript.Owner {
 		b.tested = append(b.tested, pods)
 	}
 	b.calls++
 	for i, next := range behaviors {
-		rules = slices.DeleteFunc(rules, func(r rule) bool { return r.aspect == next.aspect && r.container == next.container })
-		rules = append(rules, rule{next, b.calls, i, pods.By == podscript.Image})
+		rules = slices.DeleteFunc(rules, func(r rule) bool {
+			return r.aspect == next.aspect && r.aspect != logAspect && r.topic == next.topic && r.container == next.container
+		})
+		rules = append(rules, rule{next, b.calls, i, pods.By == podscript.Image, now})
 	}
 	if b.byChoice == nil {
 		b.byChoice = map[podscript.Choice][]rule{}
@@ -158,7 +175,7 @@ func (w *worker) scriptFor(c *container) *script {
 			if r.aspect == everything {
 				s = annotated
 			}
-			s.serial = r.serial
+			s.serial, s.given = r.serial, r.given
 			r.apply(&s)
 		}
 	}

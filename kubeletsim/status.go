@@ -21,8 +21,10 @@ func (w *worker) status() corev1.PodStatus {
 	if status.HostIP != w.hostIP && w.hostIP != "" {
 		status.HostIP, status.HostIPs = w.hostIP, []corev1.HostIP{{IP: w.hostIP}}
 	}
-	if status.PodIP != w.podIP && w.podIP != "" {
-		status.PodIP, status.PodIPs = w.podIP, []corev1.PodIP{{IP: w.podIP}}
+	if status.PodIP != w.podIP {
+		if status.PodIP, status.PodIPs = w.podIP, nil; w.podIP != "" {
+			status.PodIPs = []corev1.PodIP{{IP: w.podIP}}
+		}
 	}
 	all := make([]corev1.ContainerStatus, len(w.containers))
 	for i := range all {
@@ -33,7 +35,9 @@ func (w *worker) status() corev1.PodStatus {
 	if inits > 0 {
 		status.InitContainerStatuses = all[:inits:inits]
 	}
-	status.Conditions = w.conditions()
+	if status.Conditions = w.conditions(); w.terminal() && w.stop.eviction != "" {
+		w.markEvicted(&status)
+	}
 	return status
 }
 
@@ -42,7 +46,7 @@ func (w *worker) terminal() bool { return w.stop != nil && w.stop.terminal }
 // phase is the one that the status gives, which is not terminal until the sandbox is gone.
 func (w *worker) phase() corev1.PodPhase {
 	switch {
-	case !w.terminal():
+	case !w.terminal() || w.unlisted():
 		return w.livePhase()
 	case w.truePhase() == corev1.PodSucceeded:
 		return corev1.PodSucceeded
@@ -51,7 +55,8 @@ func (w *worker) phase() corev1.PodPhase {
 }
 
 func (w *worker) livePhase() corev1.PodPhase {
-	if slices.ContainsFunc(w.regulars(), func(c container) bool { return c.state == waiting }) {
+	if slices.ContainsFunc(w.regulars(), func(c container) bool { return c.state == waiting }) ||
+		!w.initialized() && w.containers[w.turn].role == initializer && w.containers[w.turn].state == running { // again, after a reboot
 		return corev1.PodPending
 	}
 	return corev1.PodRunning
@@ -60,7 +65,7 @@ func (w *worker) livePhase() corev1.PodPhase {
 // truePhase is the one that the conditions go by.
 func (w *worker) truePhase() corev1.PodPhase {
 	switch phase := w.livePhase(); {
-	case w.stop == nil:
+	case w.stop == nil || w.unlisted():
 		return phase
 	case w.stop.reason != "" || w.initFailed():
 		return corev1.PodFailed

@@ -23,8 +23,9 @@ const (
 
 // A podStop is the end of a pod: its containers stop, it gets a terminal phase, and it is cleaned up.
 type podStop struct {
-	failure        // given by whoever stops the pod to fail it; otherwise its exit codes decide
-	completed bool // its containers ended of their own accord
+	failure          // given by whoever stops the pod to fail it; otherwise its exit codes decide
+	completed bool   // its containers ended of their own accord
+	eviction  string // why the kubelet evicted it, if it did
 	begunAt   time.Time
 
 	stopped    bool // every container is seen to have stopped

@@ -42,7 +42,8 @@ type worker struct {
 	reportedReady bool
 	events        eventLimit
 
-	stop *podStop
+	stop     *podStop
+	recovery *recovery // nil unless the kubelet has just started
 }
 
 // A pass is one call of syncPod.
@@ -53,10 +54,16 @@ type pass struct {
 }
 
 func (k *Kubelets) newWorker(entry *store.Entry, pod *corev1.Pod) *worker {
-	w := &worker{
-		Kubelets: k, entry: entry, pod: pod, containers: make([]container, len(pod.Spec.InitContainers)+len(pod.Spec.Containers)),
-		notice: k.rand.Jitter(noticeTime),
-	}
+	w := &worker{Kubelets: k, entry: entry, pod: pod, notice: k.rand.Jitter(noticeTime)}
+	w.layOut()
+	k.workers[entry] = w
+	return w
+}
+
+// layOut makes the worker's containers, none of which has run.
+func (w *worker) layOut() {
+	pod := w.pod
+	w.containers = make([]container, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))
 	for i := range w.containers {
 		c := &w.containers[i]
 		c.index = i
@@ -71,8 +78,6 @@ func (k *Kubelets) newWorker(entry *store.Entry, pod *corev1.Pod) *worker {
 			c.role, c.path = initializer, "spec.initContainers{"+spec.Name+"}"
 		}
 	}
-	k.workers[entry] = w
-	return w
 }
 
 func isSidecar(init *corev1.Container) bool {
@@ -113,6 +118,9 @@ func (w *worker) open(pod *corev1.Pod, node *corev1.Node) {
 
 // advance makes the transitions that are due, and notes when the next one is.
 func (w *worker) advance() {
+	if w.recovery != nil {
+		w.catchUp()
+	}
 	w.heedDeletion()
 	w.heedDeadline()
 	if w.stop == nil && w.mount() {
@@ -134,7 +142,7 @@ func (w *worker) run() {
 	for i := 0; i < len(w.containers) && (i <= w.turn || w.turn == inits); i++ {
 		c := &w.containers[i]
 		w.tend(c, retry, &lead)
-		if i == w.turn && i < inits && (c.completed() || c.role == sidecar && c.state == running && c.started) {
+		if i == w.turn && i < inits && (c.completed() && !c.replace || c.role == sidecar && c.state == running && c.started) {
 			w.turn++
 		}
 	}

@@ -24,6 +24,13 @@ func (e *Engine) Client(actor string) Client { return Client{e, actor} }
 // Create creates obj, which must share nothing with a stored object.
 func (c Client) Create(obj kinds.Object) error { return c.do(c.request(trace.Create, "", obj)) }
 
+// Rehearse is Create as a dry run: it leaves obj as it would be stored.
+func (c Client) Rehearse(obj kinds.Object) error {
+	req := c.request(trace.Create, "", obj)
+	req.Write.DryRun = []string{metav1.DryRunAll}
+	return c.do(req)
+}
+
 // Update updates obj, which must be a deep copy.
 func (c Client) Update(obj kinds.Object) error { return c.do(c.request(trace.Update, "", obj)) }
 

@@ -41,6 +41,8 @@ type Engine struct {
 	API Server
 	// Heartbeats is written by the kubelets, and read by the node lifecycle controller.
 	Heartbeats *Heartbeats
+	// Logs is set by the kubelets, if there are any.
+	Logs LogSource
 
 	mu       sync.Mutex
 	time     timeline
@@ -195,5 +197,5 @@ func (e *Engine) Close() {
 		}
 	}
 	e.stopped = ErrClosed
-	e.Loop, e.Store, e.Trace, e.API, e.Heartbeats, e.events, e.closers = nil, nil, nil, nil, nil, nil, nil
+	e.Loop, e.Store, e.Trace, e.API, e.Heartbeats, e.Logs, e.events, e.closers = nil, nil, nil, nil, nil, nil, nil, nil
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -46,6 +47,7 @@ type Request struct {
 	Write  metav1.PatchOptions   // for create and update too; its DryRun, for deletions too
 	Delete *metav1.DeleteOptions // for delete and deletecollection
 	List   *metav1.ListOptions   // for get, list, watch and deletecollection
+	Log    *corev1.PodLogOptions // for pods/log
 
 	// Export makes the copy of an object that a watch delivers. Nil makes a deep copy.
 	Export func(kinds.Object) (runtime.Object, error)
@@ -64,4 +66,5 @@ type Response struct {
 	Items []kinds.Object // of a list, or of a deletecollection
 	List  metav1.ListMeta
 	Watch watch.Interface
+	Log   Log
 }

@@ -41,15 +41,25 @@ func Complete(node *corev1.Node, now metav1.Time) {
 		status.NodeInfo.KubeletVersion, status.NodeInfo.ContainerRuntimeVersion = "v1.34.3", "containerd://1.6.20"
 		status.NodeInfo.OperatingSystem, status.NodeInfo.Architecture = node.Labels[corev1.LabelOSStable], node.Labels[corev1.LabelArchStable]
 	}
-	for _, c := range [...]corev1.NodeCondition{
+	for _, c := range Healthy() {
+		c.LastHeartbeatTime, c.LastTransitionTime = now, now
+		SetCondition(node, c)
+	}
+}
+
+// Healthy returns the conditions that a kubelet reports when all is well, Ready last.
+func Healthy() []corev1.NodeCondition {
+	return []corev1.NodeCondition{
 		{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientMemory", Message: "kubelet has sufficient memory available"},
 		{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNoDiskPressure", Message: "kubelet has no disk pressure"},
 		{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientPID", Message: "kubelet has sufficient PID available"},
 		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", Message: "kubelet is posting ready status"},
-	} {
-		c.LastHeartbeatTime, c.LastTransitionTime = now, now
-		status.Conditions = append(slices.DeleteFunc(status.Conditions, func(old corev1.NodeCondition) bool { return old.Type == c.Type }), c)
 	}
+}
+
+// SetCondition puts c after the node's other conditions, in place of any of its type.
+func SetCondition(node *corev1.Node, c corev1.NodeCondition) {
+	node.Status.Conditions = append(slices.DeleteFunc(node.Status.Conditions, func(old corev1.NodeCondition) bool { return old.Type == c.Type }), c)
 }
 
 // Condition returns the status of one of the node's conditions, or "" if it has none such.

@@ -23,6 +23,7 @@ func Get[T kinds.Object](s *Store, name string) (obj T, err error) {
 	} else if resource.Namespaced {
 		key.Namespace = metav1.NamespaceDefault
 	}
+	s.Demand(resource, key.Namespace)
 	if entry := s.Table(resource).Entry(key); entry != nil {
 		return kinds.As[T](resource.View(entry.Object))
 	}
@@ -35,6 +36,7 @@ func List[T kinds.Object](s *Store) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Demand(resource, "")
 	stored := Sort(s.Table(resource).Select(Query{}))
 	objects := make([]T, len(stored))
 	for i, obj := range stored {

@@ -117,6 +117,13 @@ func (s *Store) Table(r *kinds.Resource) *Table {
 	return t
 }
 
+// Demand says that a user is about to use a resource in a namespace or, for "", in all. See Table.OnDemand.
+func (s *Store) Demand(r *kinds.Resource, namespace string) {
+	if t := s.tables[r]; t != nil && t.demanded != nil && !s.atomic {
+		t.demanded(namespace)
+	}
+}
+
 // InNamespace returns the entries of every kind in a namespace.
 func (s *Store) InNamespace(namespace string) (entries []*Entry) {
 	for _, r := range slices.SortedFunc(slices.Values(s.order), func(a, b *kinds.Resource) int { return cmp.Compare(a.String(), b.String()) }) {

@@ -43,6 +43,7 @@ type Table struct {
 	history   ring.Ring[pastChange]
 	compacted uint64 // the latest revision that history has lost
 	fill      func()
+	demanded  func(namespace string)
 }
 
 type pastChange struct {
@@ -83,6 +84,9 @@ func (t *Table) PutFixture(obj kinds.Object, cause trace.Cause) {
 	}
 	t.store.write(&Entry{table: t, Fixture: true, Held: true, GivenVersion: obj.GetResourceVersion()}, obj, cause)
 }
+
+// Detached returns an entry for an object that is not in the table, and never will be.
+func (t *Table) Detached(obj kinds.Object) *Entry { return &Entry{table: t, Object: obj} }
 
 // Remove deletes the entry's object.
 func (t *Table) Remove(e *Entry, cause trace.Cause) { t.store.write(e, nil, cause) }
@@ -133,6 +137,15 @@ func (t *Table) Since(revision uint64) []Change {
 
 // Defer has fill called whenever the table is asked for, to Backfill it.
 func (t *Table) Defer(fill func()) { t.fill = fill }
+
+// OnDemand has fill called before a user reads or writes the table in the namespace, to Backfill it.
+func (t *Table) OnDemand(namespace string, fill func()) {
+	t.demanded = func(asked string) {
+		if asked == "" || asked == namespace {
+			fill()
+		}
+	}
+}
 
 // Backfill makes a deferred write, of obj or, if it is nil, of key's removal.
 // Only watches hear of it.

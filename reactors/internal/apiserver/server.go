@@ -90,6 +90,7 @@ func (s *Server) route(req *engine.Request) (resp engine.Response, err error) {
 		if err := s.checkRequest(req); err != nil {
 			return resp, err
 		}
+		s.engine.Store.Demand(req.Resource, req.Namespace)
 	}
 	switch verb, sub := req.Verb, req.Subresource; {
 	case !req.Resource.Stored:
@@ -102,6 +103,8 @@ func (s *Server) route(req *engine.Request) (resp engine.Response, err error) {
 		return created(success(http.StatusCreated), s.bind(req))
 	case sub == "token":
 		return created(s.issueToken(req))
+	case sub == "log":
+		resp.Log, err = s.log(req)
 	case verb == trace.Get:
 		resp.Object, err = s.get(req)
 	case verb == trace.List:

@@ -27,6 +27,7 @@ var subresources = []subresource{
 	// Without this group and version in discovery, kubectl's drain deletes pods past their budgets.
 	{"eviction", isPods, policyv1.SchemeGroupVersion.WithKind("Eviction"), []string{"create"}},
 	{"finalize", only[*corev1.Namespace], schema.GroupVersionKind{}, []string{"update"}},
+	{"log", isPods, schema.GroupVersionKind{}, []string{"get"}},
 	{"scale", func(r *kinds.Resource) bool { return r.HasScale }, autoscalingv1.SchemeGroupVersion.WithKind("Scale"), []string{"get", "patch", "update"}},
 	{"status", hasStatus, schema.GroupVersionKind{}, []string{"get", "patch", "update"}},
 	{"token", only[*corev1.ServiceAccount], authenticationv1.SchemeGroupVersion.WithKind("TokenRequest"), []string{"create"}},
@@ -54,9 +55,9 @@ func unknownSubresource(req *engine.Request) error {
 		return apierrors.NewNotFound(req.Resource.GroupResource(), req.Name)
 	}
 	switch name := req.Resource.Resource + "/" + req.Subresource; name {
-	case "pods/log":
-		return notSimulated(name, `containers write no logs, and the fake clientset answers "fake logs"`)
-	case "pods/exec", "pods/attach", "pods/portforward", "pods/proxy", "services/proxy", "nodes/proxy":
+	case "pods/exec":
+		return notSimulated(name+" over HTTP", "call the cluster's Exec method")
+	case "pods/attach", "pods/portforward", "pods/proxy", "services/proxy", "nodes/proxy":
 		return notSimulated(name, "there are no processes to connect to")
 	case "pods/resize", "certificatesigningrequests/approval":
 		return notSimulated(name, "answer it with PrependReactor")

@@ -40,7 +40,7 @@ func (c *Caller) Call(req *engine.Request) (resp engine.Response, err error) {
 	err = c.engine.Do(func() (err error) {
 		resp, err = c.engine.API.Handle(req)
 		revision = c.engine.Store.Revision()
-		if err != nil && req.Subresource == "log" { // the fake ignores the error
+		if err != nil && req.Subresource == "log" && req.Log == nil { // the fake may ignore the error
 			c.engine.Warn(engine.Warning{Object: req.Resource.Kind, Message: err.Error()})
 		}
 		return err

@@ -84,7 +84,7 @@ func (d *door) request(action clienttesting.Action) (*engine.Request, error) {
 
 // unknownAction refuses an action that has only a verb, such as a pod's GetLogs.
 func (d *door) unknownAction(req *engine.Request) error {
-	if req.Subresource != "" && apiserver.CheckVerb(req) != nil {
+	if req.Subresource == "log" || req.Subresource != "" && apiserver.CheckVerb(req) != nil {
 		_, err := d.caller.Call(req)
 		return err
 	}

@@ -60,6 +60,9 @@ func readQuery(r *http.Request, req *engine.Request) (err error) {
 	switch req.Verb {
 	case trace.Get:
 		req.List = &metav1.ListOptions{ResourceVersion: query.Get("resourceVersion")}
+		if req.Subresource == "log" {
+			req.Log, err = readLogOptions(query)
+		}
 	case trace.List, trace.Watch, trace.DeleteCollection:
 		req.List = &metav1.ListOptions{}
 		err = metav1.Convert_url_Values_To_v1_ListOptions(&query, req.List, nil)

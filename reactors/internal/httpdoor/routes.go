@@ -81,6 +81,9 @@ func (d *Door) call(r *http.Request, req *engine.Request, format format) (*reply
 	if err != nil {
 		return nil, err
 	}
+	if req.Log != nil {
+		return d.logReply(r.Context(), resp.Log), nil
+	}
 	if resp.Watch != nil {
 		return format.stream(r.Context(), req, resp.Watch, d.engine.Now), nil
 	}
