@@ -3,7 +3,6 @@ package reactors
 import (
 	"errors"
 	"fmt"
-	"reflect"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -84,8 +83,8 @@ func newHook[T Object](name string, mutating bool, f func(*Request[T]) error) Ho
 				return hook, errors.New("an eviction can only be validated")
 			}
 		default:
-			if r := e.Kinds.ForType(*new(T)); r == nil || !r.Stored {
-				return hook, fmt.Errorf("%s is not a stored kind: if it is a custom one, pass its scheme to sim.WithScheme", reflect.TypeFor[T]())
+			if _, err := storedKind[T](e); err != nil {
+				return hook, err
 			}
 		}
 		if f == nil {

@@ -17,7 +17,7 @@ type Object interface {
 	runtime.Object
 }
 
-// A Handle is how a hook reads the cluster, with [Get] and [List]. It works only until the hook returns.
+// A Handle is how a hook or controller reads the cluster, with [Get] and [List]. It works only until that returns.
 type Handle struct {
 	engine *atomic.Pointer[engine.Engine]
 }
@@ -32,7 +32,7 @@ func (h Handle) end() { h.engine.Store(nil) }
 
 func (h Handle) open() *engine.Engine {
 	if h.engine == nil || h.engine.Load() == nil {
-		panic("reactors: a Handle was used outside the hook that it was given to")
+		panic("reactors: a Handle was used outside the call that it was given to")
 	}
 	return h.engine.Load()
 }

@@ -36,12 +36,14 @@ type ControlPlane struct {
 	engine      *engine.Engine
 	server      *apiserver.Server
 	keepActions bool
+	delay       time.Duration
+	running     []string // the names of users' controllers
 }
 
 // Start gives an empty engine its API server and the objects that every cluster has and,
 // unless it is API-only, its controllers, which react after about delay. It is for package sim.
 func Start(e *engine.Engine, delay time.Duration, apiOnly, keepActions bool) (*ControlPlane, error) {
-	p := &ControlPlane{engine: e, server: apiserver.Start(e, apiOnly), keepActions: keepActions}
+	p := &ControlPlane{engine: e, server: apiserver.Start(e, apiOnly), keepActions: keepActions, delay: delay}
 	definition.Start(e)
 	if apiOnly {
 		return p, bootstrap(e)

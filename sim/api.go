@@ -50,6 +50,16 @@ func (c *Cluster) Admit(hooks ...reactors.Hook) error {
 	return nil
 }
 
+// Run starts a controller of your own on the cluster's event loop. The trace and its events show it under name.
+//
+//	c.Run("builds", reactors.ControllerFunc(reconcile), reactors.For[*Build](), reactors.OwnedBy[*Build, *corev1.Pod]())
+func (c *Cluster) Run(name string, controller reactors.Controller, watches ...reactors.Watch) error {
+	if err := c.engine.Do(func() error { return c.plane.Run(name, controller, watches) }); err != nil {
+		return fmt.Errorf("sim: Run(%q): %w", name, err)
+	}
+	return nil
+}
+
 // Compact forgets the past, as etcd does every five minutes: a watch or list from an
 // earlier resourceVersion, and a continue token, then get 410 Gone. Open watches go on.
 func (c *Cluster) Compact() error {

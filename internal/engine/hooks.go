@@ -22,9 +22,9 @@ type hookRun struct {
 // that is the error, and the first such of each hook is kept for Failure.
 func (e *Engine) RunHook(name string, f func()) (err error) {
 	run := &hookRun{name: name}
-	e.hook.Store(run)
+	outer := e.hook.Swap(run) // a controller's write runs admission hooks
 	defer func() {
-		e.hook.Store(nil)
+		e.hook.Store(outer)
 		if cause := recover(); cause != nil && run.misuse == nil {
 			e.misused(run, fmt.Errorf("the hook %q panicked: %v", name, cause))
 		}
