@@ -19,7 +19,8 @@ func (sc scenario) httpOnly() bool {
 
 // scenarios returns those written in Go, and then those in testdata/scripts.
 func scenarios() []scenario {
-	return slices.Concat(coreScenarios, serviceScenarios, tableScenarios, placementScenarios, preemptionScenarios, nodeScenarios, scripts())
+	return slices.Concat(coreScenarios, serviceScenarios, tableScenarios, placementScenarios, preemptionScenarios, nodeScenarios,
+		replicaScenarios, statefulSetScenarios, daemonSetScenarios, jobScenarios, volumeScenarios, endpointScenarios, accountScenarios, autoscalerScenarios, quotaScenarios, scripts())
 }
 
 var coreScenarios = []scenario{

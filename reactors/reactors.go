@@ -1,6 +1,6 @@
 // Package reactors is a cluster's control plane: the API server, as reactors on
 // client-go's fake clients and over HTTP, and the controllers. Tests use it through
-// package sim, and come here to write admission hooks: see [Mutating] and [Validating].
+// package sim, and come here to write admission hooks and controllers: see [Mutating], [Validating] and [Controller].
 //
 // docs/fidelity.md lists where it departs from a real control plane.
 package reactors
@@ -14,19 +14,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/reactors/internal/apiserver"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/daemonset"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/definition"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/deployment"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/disruption"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/garbagecollector"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/namespace"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/nodeipam"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/nodelifecycle"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/podgc"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/replicaset"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/serviceaccount"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/tainteviction"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/volumeprotection"
 	"github.com/fakecluster/fakecluster/reactors/internal/fakedoor"
 	"github.com/fakecluster/fakecluster/reactors/internal/httpdoor"
 )
@@ -40,21 +28,26 @@ type ControlPlane struct {
 	running     []string // the names of users' controllers
 }
 
+// A Config says what a control plane has. It is for package sim.
+type Config struct {
+	Delay       time.Duration // after about which controllers react
+	APIOnly     bool
+	Without     []BuiltIn
+	KeepActions bool
+}
+
 // Start gives an empty engine its API server and the objects that every cluster has and,
-// unless it is API-only, its controllers, which react after about delay. It is for package sim.
-func Start(e *engine.Engine, delay time.Duration, apiOnly, keepActions bool) (*ControlPlane, error) {
-	p := &ControlPlane{engine: e, server: apiserver.Start(e, apiOnly), keepActions: keepActions, delay: delay}
+// unless it is API-only, its controllers. It is for package sim.
+func Start(e *engine.Engine, config Config) (*ControlPlane, error) {
+	if err := checkNames(config.Without); err != nil {
+		return nil, err
+	}
+	p := &ControlPlane{engine: e, server: apiserver.Start(e, config.APIOnly), keepActions: config.KeepActions, delay: config.Delay}
 	definition.Start(e)
-	if apiOnly {
+	if config.APIOnly {
 		return p, bootstrap(e)
 	}
-	for _, start := range []func(*engine.Engine, time.Duration){
-		replicaset.Start, deployment.Start, daemonset.Start, disruption.Start,
-		serviceaccount.Start, garbagecollector.Start, nodelifecycle.Start, volumeprotection.Start, namespace.Start,
-		tainteviction.Start, podgc.Start, nodeipam.Start,
-	} {
-		start(e, delay)
-	}
+	startControllers(e, config.Delay, config.Without)
 	if err := bootstrap(e); err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func Evaluate(t testing.TB, objects []runtime.Object, pod *corev1.Pod) (best []s
 	imported, err := e.Kinds.Import(objects...)
 	require.NoError(t, err)
 	require.NoError(t, e.Do(func() error {
-		if _, err := reactors.Start(e, time.Millisecond, true, false); err != nil {
+		if _, err := reactors.Start(e, reactors.Config{Delay: time.Millisecond, APIOnly: true}); err != nil {
 			return err
 		}
 		s := Start(e, time.Millisecond, time.Millisecond)

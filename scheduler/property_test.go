@@ -32,7 +32,7 @@ type world struct {
 func newWorld(t *rapid.T) world {
 	e := engine.New(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC), 1, 0)
 	t.Cleanup(e.Close)
-	_, err := reactors.Start(e, time.Millisecond, true, false)
+	_, err := reactors.Start(e, reactors.Config{Delay: time.Millisecond, APIOnly: true})
 	require.NoError(t, err)
 	return world{Start(e, time.Millisecond, time.Millisecond), t}
 }

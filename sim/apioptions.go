@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/reactors"
 )
 
 type registration struct {
@@ -34,6 +35,16 @@ func WithCRDValidation(upstream kinds.SchemaCompiler) Option {
 		if c.compiler = upstream; upstream == nil {
 			return errors.New("sim.WithCRDValidation(nil): pass crdvalidation.Upstream()")
 		}
+		return nil
+	}}
+}
+
+// WithoutControllers switches built-in controllers off, so that yours can take their place.
+//
+//	sim.WithoutControllers(reactors.DeploymentController)
+func WithoutControllers(controllers ...reactors.BuiltIn) Option {
+	return Option{func(c *config) error {
+		c.without = append(c.without, controllers...)
 		return nil
 	}}
 }

@@ -72,7 +72,7 @@ func (b *blueprint) only(option string, builders ...string) error {
 }
 
 func (b *blueprint) onlyWithPods(option string) error {
-	return b.only(option, "Pod", "Deployment", "ReplicaSet", "DaemonSet")
+	return b.only(option, "Pod", "Deployment", "ReplicaSet", "DaemonSet", "StatefulSet", "Job", "CronJob")
 }
 
 func (b *blueprint) selector() *metav1.LabelSelector {

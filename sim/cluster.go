@@ -82,7 +82,7 @@ func (c *Cluster) assemble(config *config) (err error) {
 			return fmt.Errorf("sim.WithScheme: %w", err)
 		}
 	}
-	if c.plane, err = reactors.Start(e, delays.Controller, config.apiOnly, config.keepActions); err != nil {
+	if c.plane, err = reactors.Start(e, reactors.Config{Delay: delays.Controller, APIOnly: config.apiOnly, Without: config.without, KeepActions: config.keepActions}); err != nil {
 		return err
 	}
 	c.evictions.follow(e.Trace)

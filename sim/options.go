@@ -14,6 +14,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/bubble"
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/reactors"
 )
 
 const (
@@ -36,6 +37,7 @@ type config struct {
 	objects     []runtime.Object
 	schemes     []registration
 	compiler    kinds.SchemaCompiler
+	without     []reactors.BuiltIn
 	apiOnly     bool
 	speed       float64
 	delays      Delays

@@ -14,21 +14,12 @@ import (
 // controllers would have done. Kinds that no control plane acts on are not listed.
 var inert = map[string]string{
 	"certificatesigningrequests": "it is not signed",
-	"cronjobs":                   "it starts no Jobs",
-	"horizontalpodautoscalers":   "it scales nothing",
-	"jobs":                       "it gets no pods",
-	"persistentvolumeclaims":     "it is not bound",
-	"persistentvolumes":          "it is not bound or reclaimed",
-	"replicationcontrollers":     "it gets no pods",
 	"resourceclaims":             "no devices are allocated",
-	"services":                   "it gets no endpoints",
-	"statefulsets":               "it gets no pods",
 }
 
 // uncalled is the same for the kinds that the API server itself would act on.
 var uncalled = map[string]string{
 	"mutatingwebhookconfigurations":     "its webhooks are not called; write them as hooks for Cluster.Admit",
-	"resourcequotas":                    "it is not enforced",
 	"runtimeclasses":                    "pods do not get its overhead or scheduling rules",
 	"validatingadmissionpolicybindings": "its policy is not enforced",
 	"validatingwebhookconfigurations":   "its webhooks are not called; write them as hooks for Cluster.Admit",
