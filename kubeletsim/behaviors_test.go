@@ -86,7 +86,7 @@ func annotated(annotations map[string]string) *corev1.Pod {
 	pod := sim.Pod("p")
 	pod.Annotations = map[string]string{}
 	for key, value := range annotations {
-		pod.Annotations["fakecluster.dev/"+key] = value
+		pod.Annotations["fakecluster/"+key] = value
 	}
 	return pod
 }
@@ -109,12 +109,12 @@ func TestMistakenAnnotations(t *testing.T) {
 		{"ready-after", "-1s", "must not be negative"},
 		{"stops-after", "5", "must be a time"},
 		{"exit-code", "256", "from 0 to 255"},
-		{"exit-code", "1", "needs fakecluster.dev/exits-after"},
+		{"exit-code", "1", "needs fakecluster/exits-after"},
 		{"ready", "1s", "is unknown"},
 	} {
 		pod, web := annotated(map[string]string{tc.key: tc.value}), sim.Deployment("web", 1)
 		web.Spec.Template.Annotations = pod.Annotations
-		named := `annotations\[fakecluster.dev/` + tc.key + `\].*` + tc.problem
+		named := `annotations\[fakecluster/` + tc.key + `\].*` + tc.problem
 		require.Regexp(t, named, newRig(t).Add(pod))
 		require.Regexp(t, named, newRig(t).Add(web))
 		require.Regexp(t, named, newRig(t, sim.WithObjects(pod)).Warnings()[0].String())

@@ -10,11 +10,11 @@
 // From YAML, a pod's annotations script its ordinary containers. A time may also be
 // "never". The API refuses a mistake in one, and a script in Go wins over them.
 //
-//	fakecluster.dev/starts-after: 5s
-//	fakecluster.dev/ready-after: 20s
-//	fakecluster.dev/exits-after: 1m
-//	fakecluster.dev/exit-code: "1"
-//	fakecluster.dev/stops-after: 10s
+//	fakecluster/starts-after: 5s
+//	fakecluster/ready-after: 20s
+//	fakecluster/exits-after: 1m
+//	fakecluster/exit-code: "1"
+//	fakecluster/stops-after: 10s
 //
 // Settling waits for containers to start, become ready and stop. It does not wait for
 // one to exit or crash, nor for a back-off or a retry, unless a script or a new ConfigMap

@@ -14,16 +14,18 @@ import (
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/internal/trace"
 )
 
 // A Controller is a control loop of your own, which a cluster's Run puts beside the built-in ones.
 // It needs no goroutine or informer, never reads a stale object, and runs the same for the same seed.
 type Controller interface {
 	// Reconcile brings about what the object under key asks for; that object may be gone.
-	// After an error it is called again, with a work queue's back-off, which Settle does not wait for.
+	// An error shows in the trace, under the kind of the first Watch, and it is called again, with a
+	// work queue's back-off, which Settle does not wait for.
 	//
 	// It runs under the cluster's lock, as a [Hook] does: it must not block, and reaches the
-	// cluster only through c. A panic, or a call of the cluster or another client, fails a sim.Test.
+	// cluster only through c. A panic, or a call of the cluster or another client, stops the cluster.
 	Reconcile(c Client, key types.NamespacedName) error
 }
 
@@ -85,7 +87,7 @@ func Mapped[T Object](f func(T) []types.NamespacedName) Watch {
 			err = errors.New("the function of Mapped is nil")
 		}
 		return source{resource, func(obj kinds.Object) (keys []types.NamespacedName) {
-			_ = r.engine.RunHook(r.name, func() { keys = f(must(kinds.As[T](resource.View(obj)))) }) // the engine keeps the failure
+			r.engine.RunOrHalt(r.name, func() { keys = f(must(kinds.As[T](resource.View(obj)))) })
 			return keys
 		}}, err
 	}}
@@ -103,6 +105,7 @@ type running struct {
 	engine     *engine.Engine
 	name       string
 	controller Controller
+	kind       *kinds.Resource // of the first watch
 	queue      *loop.Queue[types.NamespacedName]
 }
 
@@ -131,6 +134,7 @@ func (p *ControlPlane) Run(name string, controller Controller, watches []Watch) 
 		}
 	}
 	p.running, r.queue = append(p.running, name), loop.NewQueue(p.engine.Loop, name, p.delay, r.reconcile)
+	r.kind = sources[0].resource
 	for _, s := range sources {
 		r.follow(s)
 	}
@@ -157,7 +161,10 @@ func (r *running) reconcile(key types.NamespacedName) {
 	c := Client{Handle: newHandle(r.engine), actor: r.name, wakeAt: func(t time.Time) { r.queue.AddDeadline(key, t) }}
 	defer c.end()
 	var err error
-	if r.engine.RunHook(r.name, func() { err = r.controller.Reconcile(c, key) }) == nil { // otherwise it would only fail again
-		r.queue.Retry(key, err)
+	r.engine.RunOrHalt(r.name, func() { err = r.controller.Reconcile(c, key) })
+	if r.queue.Retry(key, err); err != nil {
+		r.engine.Trace.Append(trace.Entry{
+			Cause: trace.Cause{Actor: r.name, Verb: "reconcile"}, Time: r.engine.Loop.Now(), Resource: r.kind, Namespace: key.Namespace, Name: key.Name, Err: err,
+		})
 	}
 }

@@ -32,7 +32,7 @@ func (h Handle) end() { h.engine.Store(nil) }
 
 func (h Handle) open() *engine.Engine {
 	if h.engine == nil || h.engine.Load() == nil {
-		panic("reactors: a Handle was used outside the call that it was given to")
+		panic("reactors: a Handle was used outside the hook or Reconcile that it was given to")
 	}
 	return h.engine.Load()
 }

@@ -225,7 +225,7 @@ func TestTheClusterOutlivesAMisbehavingHook(t *testing.T) {
 				panic(fmt.Sprint("deadlock in case ", i)) // after t.Fatal, Close would wait for the lock too
 			}
 		}
-		require.PanicsWithValue(t, "reactors: a Handle was used outside the hook that it was given to", func() { kept.Now() })
+		require.PanicsWithValue(t, "reactors: a Handle was used outside the hook or Reconcile that it was given to", func() { kept.Now() })
 		misbehave = func() error { return nil }
 		require.NoError(t, createPod(t, client, "a"))
 		require.NoError(t, c.Settle())

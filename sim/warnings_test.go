@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	policyv1beta1 "k8s.io/api/policy/v1beta1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,11 +22,10 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 		change(&rs.Spec.Template.Spec)
 		return rs
 	}
-	pods := sim.ReplicaSet("a", 1).Spec
 	for want, obj := range map[string]runtime.Object{
-		"StatefulSet default/a: StatefulSet is stored but not simulated": &appsv1.StatefulSet{ObjectMeta: named("a"), Spec: appsv1.StatefulSetSpec{Selector: pods.Selector, Template: pods.Template}},
-		"stored apart and nothing acts on it; use policy/v1":             &policyv1beta1.PodDisruptionBudget{ObjectMeta: named("a")},
-		"spec.replicas: fakecluster simulates at most 500000":            sim.ReplicaSet("a", 2e9),
+		"RuntimeClass a: RuntimeClass is stored but not simulated": &nodev1.RuntimeClass{ObjectMeta: named("a"), Handler: "a"},
+		"stored apart and nothing acts on it; use policy/v1":       &policyv1beta1.PodDisruptionBudget{ObjectMeta: named("a")},
+		"spec.replicas: fakecluster simulates at most 500000":      sim.ReplicaSet("a", 2e9),
 
 		"pods of ReplicaSet default/a: spec.runtimeClassName": set(func(p *corev1.PodSpec) { p.RuntimeClassName = ptr.To("gvisor") }),
 		"spec.volumes.ephemeral": set(func(p *corev1.PodSpec) {

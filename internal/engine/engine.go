@@ -50,7 +50,7 @@ type Engine struct {
 	speed    float64
 	misuses  []error // by hooks
 	misusers []string
-	stopped  error // why calls are refused: ErrClosed, or a panic
+	stopped  error // why calls are refused: ErrClosed, a panic, or a halt
 	failure  error
 	closers  []func()
 	warnings warnings
@@ -116,7 +116,9 @@ func (e *Engine) enter(f func() error) (err error) {
 			e.stopped, err = e.failure, e.failure
 		}
 	}()
-	e.Loop.RunUntil(e.time.now())
+	if e.Loop.RunUntil(e.time.now()); e.stopped != nil {
+		return e.stopped
+	}
 	err = f()
 	e.time.wakeAt(e.Loop.Next())
 	return err

@@ -34,6 +34,15 @@ func (e *Engine) RunHook(name string, f func()) (err error) {
 	return nil
 }
 
+// RunOrHalt is RunHook for a function whose failure no caller would hear of. It becomes the answer to every later call.
+func (e *Engine) RunOrHalt(name string, f func()) {
+	if e.stopped == nil {
+		if err := e.RunHook(name, f); err != nil {
+			e.stopped = fmt.Errorf("fakecluster: the cluster has stopped: %w", err)
+		}
+	}
+}
+
 func (e *Engine) misused(run *hookRun, err error) {
 	if run.misuse = err; !slices.Contains(e.misusers, run.name) {
 		e.misusers, e.misuses = append(e.misusers, run.name), append(e.misuses, fmt.Errorf("%w\n%s", err, debug.Stack()))

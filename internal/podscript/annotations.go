@@ -8,10 +8,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/fakecluster/fakecluster/internal/kinds"
 )
 
 // Prefix starts the key of every annotation that scripts a pod.
-const Prefix = "fakecluster.dev/"
+const Prefix = "fakecluster/"
 
 // Never is the time after which something happens that does not.
 const Never = time.Duration(math.MaxInt64)
@@ -29,7 +31,7 @@ type Mistake struct{ Key, Value, Problem string }
 func Parse(annotations map[string]string) (a Annotations, mistakes []Mistake) {
 	for key, value := range annotations {
 		name, ours := strings.CutPrefix(key, Prefix)
-		if !ours {
+		if !ours || key == kinds.AsOfAnnotation {
 			continue
 		}
 		problem := a.set(name, value)

@@ -16,14 +16,7 @@ spec:
       containers: [{name: cache, image: example.com/cache:1}]
       volumes: [{name: scratch, emptyDir: {}}]
 ---
-apiVersion: batch/v1
-kind: CronJob
-metadata: {name: report}
-spec:
-  schedule: "@daily"
-  jobTemplate:
-    spec:
-      template:
-        spec:
-          restartPolicy: Never
-          containers: [{name: report, image: example.com/report:1}]
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: sandboxed}
+handler: runsc
