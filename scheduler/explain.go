@@ -56,7 +56,7 @@ func (t tally) summary(nodes int, rest string) string {
 	counts := map[string]int{rest: nodes}
 	for v, count := range t {
 		counts[rest] -= count
-		if v.cause != byResources {
+		if v.cause&(byResources|byVolumes) == 0 {
 			counts[v.reason] += count
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 
 // A verdict is what the filters say of one node. Its zero value accepts.
 type verdict struct {
-	reason string // for resources, one to a line
+	reason string // for resources and volumes, one to a line
 	cause  cause
 	// resolvable is true if the pod might fit were other pods to leave.
 	resolvable bool

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/podstate"
@@ -31,19 +30,13 @@ func (s *Scheduler) follow(st *store.Store) {
 		if n := s.cluster.setNode(old, node); n != nil {
 			s.hope(func(h *hopes) { h.edited = true })
 			s.hopeFor(n)
+			s.pollSoon(n.pods...)
 		}
 	})
 	s.peers = followPeers(st)
 	s.budgets = store.IndexSelectors(store.ViewOf[*policyv1.PodDisruptionBudget](st),
 		func(b *policyv1.PodDisruptionBudget) *metav1.LabelSelector { return b.Spec.Selector })
-	s.storage = storage{
-		store.ViewOf[*corev1.PersistentVolumeClaim](st), store.ViewOf[*corev1.PersistentVolume](st),
-		store.ViewOf[*storagev1.StorageClass](st), store.ViewOf[*storagev1.CSINode](st),
-	}
-	s.storage.claims.Subscribe(func(c store.Change) { s.hopeForClaim(store.KeyOf(c.Object())) })
-	for _, table := range []*store.Table{s.storage.volumes.Table, s.storage.classes.Table, s.storage.csiNodes.Table} {
-		table.Subscribe(func(store.Change) { s.hope(func(h *hopes) { h.storage = true }) })
-	}
+	s.followStorage(st)
 }
 
 func occupies(pod *corev1.Pod) bool {
@@ -159,6 +152,7 @@ func (s *Scheduler) dequeue(p *podInfo) {
 		s.queue.remove(p)
 		s.countWaiting(p.shape, -1)
 	}
+	s.stopPolling(p)
 	if s.nominate(p, ""); p.waiter.failures > 0 {
 		s.retries.Forget(p)
 	}

@@ -44,7 +44,8 @@ type waiter struct {
 	arrival   uint64
 	told      string // why it last did not fit
 	nominated string
-	failures  int // that led to a back-off
+	failures  int         // that led to a back-off
+	volumes   *volumeWait // set while its binding waits for its claims
 }
 
 func (g *group) head() *podInfo   { return g.waiters.Front().Value.(*podInfo) }

@@ -96,14 +96,14 @@ func (b *batch) String() string { return fmt.Sprintf("%v and %d more", b.pods[0]
 
 // assume gives the pod its room on the node, ahead of the binding.
 func (a *attempt) assume(n *nodeInfo, assumed *batch) {
-	if len(a.volumes.unbound) > 0 {
-		a.engine.WarnAbout(a.pod.object(), "spec.volumes.persistentVolumeClaim", "the binding of a claim is not simulated: the scheduler ignores it")
-	}
 	a.pod.assumed = true
 	if a.place(a.pod, n.name); a.plan.pool != nil {
 		a.plan.pool.seats[n.slot].refresh()
 	}
-	a.dequeue(a.pod)
+	if a.dequeue(a.pod); len(a.volumes.unbound) > 0 {
+		a.claimVolumes(n.object)
+		return
+	}
 	assumed.pods = append(assumed.pods, a.pod)
 }
 

@@ -10,19 +10,45 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/component-helpers/storage/volume"
-	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/internal/volumestate"
 )
 
-// storage is the objects that the volume filters read.
+// storage is the objects that the volume filters read, and the pods that wait for them to be bound.
 type storage struct {
-	claims   store.View[*corev1.PersistentVolumeClaim]
-	volumes  store.View[*corev1.PersistentVolume]
-	classes  store.View[*storagev1.StorageClass]
+	volumestate.Storage
 	csiNodes store.View[*storagev1.CSINode]
+	stock    *volumestate.Stock
+	awaited  map[store.Key][]*podInfo // by claim
+	polls    *loop.Queue[*podInfo]
+}
+
+func (s *Scheduler) followStorage(st *store.Store) {
+	s.storage = storage{
+		Storage: volumestate.Of(st), csiNodes: store.ViewOf[*storagev1.CSINode](st), awaited: map[store.Key][]*podInfo{},
+		polls: loop.NewQueue(s.engine.Loop, actor+" volume binding", 0, s.poll),
+	}
+	s.storage.stock = volumestate.NewStock(s.storage.Volumes)
+	claimChanged := func(key store.Key) {
+		s.hopeForClaim(key)
+		s.pollSoon(s.storage.awaited[key]...)
+	}
+	s.storage.Claims.Subscribe(func(c store.Change) { claimChanged(store.KeyOf(c.Object())) })
+	anyChanged := func(store.Change) { s.hope(func(h *hopes) { h.storage = true }) }
+	s.storage.Volumes.OnChange(func(old, pv *corev1.PersistentVolume, _ *store.Entry) {
+		for _, version := range [...]*corev1.PersistentVolume{old, pv} {
+			if key, reserved := volumestate.ReservedFor(version); reserved {
+				claimChanged(key)
+			} else if version != nil {
+				anyChanged(store.Change{})
+			}
+		}
+	})
+	s.storage.Classes.Subscribe(anyChanged)
+	s.storage.csiNodes.Subscribe(anyChanged)
 }
 
 // A claim is a PersistentVolumeClaim that a pod mounts.
@@ -32,12 +58,8 @@ type claim struct {
 }
 
 func claimsOf(pod *corev1.Pod) (claims []claim) {
-	for i := range pod.Spec.Volumes {
-		if v := &pod.Spec.Volumes[i]; v.PersistentVolumeClaim != nil {
-			claims = append(claims, claim{Key: store.Key{Namespace: pod.Namespace, Name: v.PersistentVolumeClaim.ClaimName}})
-		} else if v.Ephemeral != nil {
-			claims = append(claims, claim{store.Key{Namespace: pod.Namespace, Name: ephemeral.VolumeClaimName(pod, v)}, true})
-		}
+	for key, v := range volumestate.ClaimsOf(pod) {
+		claims = append(claims, claim{key, v.Ephemeral != nil})
 	}
 	return claims
 }
@@ -77,8 +99,7 @@ type volumeNeeds struct {
 	affinities []*nodeaffinity.LazyErrorNodeSelector
 	lostVolume bool // an ephemeral volume's claim names one that does not exist
 	zones      []zoneLabel
-	// unbound claims wait for their first consumer. No node is refused for them, and they are not bound.
-	unbound []*corev1.PersistentVolumeClaim
+	unbound    []unboundClaim
 }
 
 // A zoneLabel is the zones or regions in which a volume can be used.
@@ -95,16 +116,13 @@ var zoneKeys = [...][2]string{
 // resolveVolumes looks the pod's claims up. An error rules out every node. Of several, it is the one that kube-scheduler finds first.
 func (a *attempt) resolveVolumes() error {
 	for _, c := range a.shape.claims {
-		if !c.ephemeral && a.storage.claims.Get(c.Key) == nil {
+		if !c.ephemeral && a.storage.Claims.Get(c.Key) == nil {
 			return fmt.Errorf("persistentvolumeclaim %q not found", c.Name)
 		}
 	}
 	var late error
 	for _, c := range a.shape.claims {
-		pvc := a.storage.claims.Get(c.Key)
-		if pvc == nil {
-			a.engine.WarnAbout(a.pod.object(), "spec.volumes.ephemeral", "the ephemeral volume controller is not simulated: the pod waits until you create its claim")
-		}
+		pvc := a.storage.Claims.Get(c.Key)
 		if err := checkClaim(a.pod.object(), c, pvc); err != nil {
 			return err
 		}
@@ -114,10 +132,10 @@ func (a *attempt) resolveVolumes() error {
 		if attached, ok := a.storage.attachmentOf(c.Key); ok {
 			a.volumes.attached = append(a.volumes.attached, attached)
 		}
-		switch pv := a.storage.volumes.Get(store.Key{Name: pvc.Spec.VolumeName}); {
-		case pvc.Spec.VolumeName == "" && a.storage.waitsForConsumer(pvc):
-			a.volumes.unbound = append(a.volumes.unbound, pvc)
-		case pvc.Spec.VolumeName == "" || !metav1.HasAnnotation(pvc.ObjectMeta, volume.AnnBindCompleted):
+		switch pv := a.storage.VolumeOf(pvc); {
+		case pvc.Spec.VolumeName == "" && a.storage.WaitsForConsumer(pvc):
+			a.addUnbound(pvc)
+		case !fullyBound(pvc):
 			late = errors.New("pod has unbound immediate PersistentVolumeClaims")
 		case pv != nil:
 			a.volumes.follow(pv, c)
@@ -144,19 +162,28 @@ func checkClaim(pod *corev1.Pod, c claim, pvc *corev1.PersistentVolumeClaim) err
 	return nil
 }
 
-func (s *storage) classOf(pvc *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
-	return s.classes.Get(store.Key{Name: volume.GetPersistentVolumeClaimClass(pvc)})
+func fullyBound(pvc *corev1.PersistentVolumeClaim) bool {
+	return pvc.Spec.VolumeName != "" && metav1.HasAnnotation(pvc.ObjectMeta, volume.AnnBindCompleted)
 }
 
-func (s *storage) waitsForConsumer(pvc *corev1.PersistentVolumeClaim) bool {
-	class := s.classOf(pvc)
-	return class != nil && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
+// affinityOfVolume returns nil for a volume that any node can reach.
+func affinityOfVolume(pv *corev1.PersistentVolume) *nodeaffinity.LazyErrorNodeSelector {
+	if affinity := pv.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+		return nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)
+	}
+	return nil
+}
+
+func reaches(node *corev1.Node, affinity *nodeaffinity.LazyErrorNodeSelector) bool {
+	if affinity == nil {
+		return true
+	}
+	matches, _ := affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.Labels}}) // a volume's terms see only labels
+	return matches
 }
 
 func (v *volumeNeeds) follow(pv *corev1.PersistentVolume, c claim) {
-	if affinity := pv.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		v.affinities = append(v.affinities, nodeaffinity.NewLazyErrorNodeSelector(affinity.Required))
-	}
+	v.affinities = append(v.affinities, affinityOfVolume(pv))
 	for _, keys := range zoneKeys {
 		if values := strings.Split(pv.Labels[keys[0]], "__"); !c.ephemeral && !slices.Contains(values, "") {
 			v.zones = append(v.zones, zoneLabel{keys, values})
@@ -178,19 +205,27 @@ func volumesFit(a *attempt, n *nodeInfo) verdict {
 		return crowded(byVolumes, "node(s) exceed max volume count")
 	case needs.lostVolume:
 		return reject(byVolumes, "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)")
-	case !needs.reachableFrom(n.object):
-		return reject(byVolumes, "node(s) didn't match PersistentVolume's node affinity")
-	case !needs.inZoneOf(n.object):
-		return reject(byVolumes, "node(s) had no available volume zone")
+	default:
+		return a.volumesReach(n.object)
 	}
 	return verdict{}
 }
 
-func (v *volumeNeeds) reachableFrom(node *corev1.Node) bool {
-	return !slices.ContainsFunc(v.affinities, func(affinity *nodeaffinity.LazyErrorNodeSelector) bool {
-		matches, _ := affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.Labels}}) // a volume's terms see only labels
-		return !matches
-	})
+func (a *attempt) volumesReach(node *corev1.Node) verdict {
+	var reasons string
+	if slices.ContainsFunc(a.volumes.affinities, func(affinity *nodeaffinity.LazyErrorNodeSelector) bool { return !reaches(node, affinity) }) {
+		reasons = "node(s) didn't match PersistentVolume's node affinity\n"
+	}
+	if _, ok := a.chooseVolumes(node); !ok {
+		reasons += "node(s) didn't find available persistent volumes to bind\n"
+	}
+	switch {
+	case reasons != "":
+		return reject(byVolumes, strings.TrimSuffix(reasons, "\n"))
+	case !a.volumes.inZoneOf(node):
+		return reject(byVolumes, "node(s) had no available volume zone")
+	}
+	return verdict{}
 }
 
 // inZoneOf is true of any node that has no zone or region at all.
@@ -212,11 +247,11 @@ type attachment struct {
 }
 
 func (s *storage) attachmentOf(key store.Key) (attachment, bool) {
-	pvc := s.claims.Get(key)
+	pvc := s.Claims.Get(key)
 	if pvc == nil {
 		return attachment{}, false
 	}
-	pv, class := s.volumes.Get(store.Key{Name: pvc.Spec.VolumeName}), s.classOf(pvc)
+	pv, class := s.VolumeOf(pvc), s.ClassOf(pvc)
 	switch {
 	case pv != nil && pv.Spec.CSI != nil:
 		return attachment{driver: pv.Spec.CSI.Driver, handle: pv.Spec.CSI.VolumeHandle}, true

@@ -26,24 +26,28 @@ func protect(obj kinds.Object, finalizer string) {
 	}
 }
 
-// defaultStorageClass gives a claim that names no class, not even an empty one, the
-// newest default. The class that the cluster came with is the last choice.
+// defaultStorageClass gives the default to a claim that names no class, not even an empty one.
 func (c *Chain) defaultStorageClass(claim *corev1.PersistentVolumeClaim) {
-	if volume.PersistentVolumeClaimHasClass(claim) {
-		return
+	if !volume.PersistentVolumeClaimHasClass(claim) {
+		claim.Spec.StorageClassName = DefaultStorageClass(c.storageClasses)
 	}
-	candidates := slices.DeleteFunc(c.storageClasses.List(store.Query{}), func(class *storagev1.StorageClass) bool {
+}
+
+// DefaultStorageClass returns the name of the newest default, or nil. The class that the cluster came with is the last choice.
+func DefaultStorageClass(classes store.View[*storagev1.StorageClass]) *string {
+	candidates := slices.DeleteFunc(classes.List(store.Query{}), func(class *storagev1.StorageClass) bool {
 		return class.Annotations["storageclass.kubernetes.io/is-default-class"] != "true" &&
 			class.Annotations["storageclass.beta.kubernetes.io/is-default-class"] != "true"
 	})
 	if len(candidates) > 1 {
-		candidates = slices.DeleteFunc(candidates, func(class *storagev1.StorageClass) bool { return c.storageClasses.Entry(store.KeyOf(class)).Simulated })
+		candidates = slices.DeleteFunc(candidates, func(class *storagev1.StorageClass) bool { return classes.Entry(store.KeyOf(class)).Simulated })
 	}
-	if len(candidates) > 0 {
-		claim.Spec.StorageClassName = ptr.To(slices.MinFunc(candidates, func(a, b *storagev1.StorageClass) int {
-			return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-		}).Name)
+	if len(candidates) == 0 {
+		return nil
 	}
+	return ptr.To(slices.MinFunc(candidates, func(a, b *storagev1.StorageClass) int {
+		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	}).Name)
 }
 
 // resize lets a claim grow only if its class allows that.
