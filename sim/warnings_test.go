@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	policyv1beta1 "k8s.io/api/policy/v1beta1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
@@ -28,14 +27,6 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 		"spec.replicas: fakecluster simulates at most 500000":      sim.ReplicaSet("a", 2e9),
 
 		"pods of ReplicaSet default/a: spec.runtimeClassName": set(func(p *corev1.PodSpec) { p.RuntimeClassName = ptr.To("gvisor") }),
-		"spec.volumes.ephemeral": set(func(p *corev1.PodSpec) {
-			p.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{
-				Spec: corev1.PersistentVolumeClaimSpec{
-					AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-					Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{"storage": resource.MustParse("1Gi")}},
-				},
-			}}}}}
-		}),
 	} {
 		c := stepped(t, sim.WithNodes(1))
 		require.NoError(t, c.Add(obj))

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/fakecluster/fakecluster/reactors"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -54,5 +55,5 @@ spec: ` + spec
 		require.NoError(t, c.Client().CoreV1().Pods("default").Delete(t.Context(), "p", metav1.DeleteOptions{}))
 		require.NoError(t, c.Settle())
 		require.Empty(t, sim.List[*corev1.PersistentVolumeClaim](c))
-	}, sim.WithNodes(1))
+	}, sim.WithNodes(1), sim.WithoutControllers(reactors.EphemeralVolumeController))
 }
