@@ -146,6 +146,9 @@ func (s *Store) Len() int { return s.size }
 // Dependents returns the objects of any kind that name the owner.
 func (s *Store) Dependents(owner types.UID) []*Entry { return slices.Clone(s.owned[owner].list()) }
 
+// HasDependents reports whether any object names the owner.
+func (s *Store) HasDependents(owner types.UID) bool { return s.owned[owner] != nil }
+
 // HasFixtures reports whether a fixture was ever stored in the namespace.
 func (s *Store) HasFixtures(namespace string) bool { return s.fixtures[namespace] }
 

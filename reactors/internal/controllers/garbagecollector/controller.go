@@ -23,8 +23,8 @@ type controller struct {
 	store  *store.Store
 	client engine.Client
 	queue  *loop.Queue[*store.Entry]
-	// departed has the deleted owners of fixtures, and the custom ones, whose CRD may go
-	// too. An owner that a fixture names and the cluster never had causes no clean-up.
+	// departed has the deleted owners of fixtures, and the custom ones, whose CRD may go too,
+	// while they have dependents. An owner that a fixture names and the cluster never had causes no clean-up.
 	departed map[types.UID]bool
 }
 
@@ -55,6 +55,9 @@ func (c *controller) changed(change store.Change) {
 		for _, ref := range change.Old.GetOwnerReferences() {
 			if owner, _ := c.store.Owner(obj, &ref); owner != nil && deleting(owner.Object, metav1.FinalizerDeleteDependents) {
 				c.queue.Add(owner)
+			}
+			if c.departed[ref.UID] && !c.store.HasDependents(ref.UID) {
+				delete(c.departed, ref.UID)
 			}
 		}
 	}
