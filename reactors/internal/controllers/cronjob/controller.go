@@ -1,10 +1,105 @@
+// Package cronjob is the CronJob controller. Its schedules are deadlines, so settling does not wait for them.
 package cronjob
 
 import (
+	"cmp"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/utils/ptr"
+
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/loop"
+	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
+	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
 )
 
+const actor = "cronjob-controller"
+
+type controller struct {
+	engine   *engine.Engine
+	client   engine.Client
+	cronJobs store.View[*batchv1.CronJob]
+	jobs     store.View[*batchv1.Job]
+	queue    *loop.Queue[store.Key]
+	zones    map[string]*time.Location // those that have been read from the host
+}
+
 // Start adds the controller to e. It reacts to a change after about delay.
-func Start(*engine.Engine, time.Duration) { /* STUB */ }
+func Start(e *engine.Engine, delay time.Duration) {
+	c := &controller{engine: e, client: e.Client(actor), cronJobs: store.ViewOf[*batchv1.CronJob](e.Store), jobs: store.ViewOf[*batchv1.Job](e.Store)}
+	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
+	c.cronJobs.OnChange(c.cronJobChanged)
+	c.jobs.OnChange(c.jobChanged)
+}
+
+func (c *controller) cronJobChanged(old, cronJob *batchv1.CronJob, entry *store.Entry) {
+	key := store.KeyOf(cmp.Or(cronJob, old))
+	if cronJob == nil {
+		c.queue.Forget(key)
+		c.queue.Retry(key, nil)
+		return
+	}
+	if entry.Writer == actor {
+		return
+	}
+	// As in a real cluster, a new schedule is first looked at when it is next due.
+	if old != nil && (old.Spec.Schedule != cronJob.Spec.Schedule || !ptr.Equal(old.Spec.TimeZone, cronJob.Spec.TimeZone)) {
+		if s, problem := c.scheduleOf(cronJob); problem == nil && c.wakeFor(cronJob, s) {
+			return
+		}
+	}
+	c.queue.Add(key)
+}
+
+func (c *controller) jobChanged(old, job *batchv1.Job, _ *store.Entry) {
+	if old != nil && job != nil && store.ControllerUID(old) == store.ControllerUID(job) && workload.JobEnd(job) == nil {
+		return
+	}
+	for _, version := range [...]*batchv1.Job{old, job} {
+		if version == nil {
+			continue
+		}
+		if key, ok := workload.ControllerKey(version, "CronJob"); ok {
+			c.queue.Add(key)
+		}
+	}
+}
+
+// get returns a CronJob to run. A fixture's schedule and zone may be bad, as they may in an old cluster.
+func (c *controller) get(key store.Key) (cronJob *batchv1.CronJob, ok bool) {
+	entry := c.cronJobs.Entry(key)
+	if entry == nil {
+		return nil, false
+	}
+	if cronJob = entry.Object.(*batchv1.CronJob); !entry.Fixture {
+		return cronJob, true
+	}
+	cronJob = defaults.Copy(cronJob)
+	rest := *cronJob
+	rest.Spec.Schedule, rest.Spec.TimeZone = "@daily", nil
+	return cronJob, workload.Valid(c.engine, &rest)
+}
+
+func (c *controller) sync(key store.Key) error {
+	cronJob, ok := c.get(key)
+	if !ok {
+		return nil
+	}
+	p := &pass{controller: c, cronJob: cronJob, status: cronJob.Status}
+	children := c.jobs.ControlledBy(cronJob)
+	err := p.trimHistory(children)
+	p.follow(children)
+	err = cmp.Or(p.startDueRun(), err)
+	if len(p.status.Active) == 0 {
+		p.status.Active = nil
+	}
+	if !kinds.Equal(&p.status, &cronJob.Status) {
+		next := *c.cronJobs.Get(key)
+		next.Status = p.status
+		c.client.UpdateStatus(&next)
+	}
+	return err
+}

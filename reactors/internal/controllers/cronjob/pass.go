@@ -1,0 +1,190 @@
+package cronjob
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
+)
+
+// manyMissed is how many missed runs go without a warning.
+const manyMissed = 100
+
+// A pass is one sync of a CronJob.
+type pass struct {
+	*controller
+	cronJob *batchv1.CronJob
+	// status is the next one. It shares the list of active Jobs with earlier versions, and
+	// only appends to it, so that Jobs that pile up do not cost the square of their number.
+	status batchv1.CronJobStatus
+}
+
+func (p *pass) isActive(uid types.UID) bool {
+	return slices.ContainsFunc(p.status.Active, func(ref corev1.ObjectReference) bool { return ref.UID == uid })
+}
+
+func (p *pass) deactivate(uid types.UID) {
+	if p.isActive(uid) {
+		p.status.Active = slices.DeleteFunc(slices.Clone(p.status.Active), func(ref corev1.ObjectReference) bool { return ref.UID == uid })
+	}
+}
+
+func (p *pass) job(name string) *batchv1.Job {
+	return p.jobs.Get(store.Key{Namespace: p.cronJob.Namespace, Name: name})
+}
+
+func (p *pass) deleteJob(job *batchv1.Job) error {
+	if err := p.client.Delete(job, metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)}); err != nil {
+		p.client.Warning(p.cronJob, "FailedDelete", "Deleted job: "+err.Error())
+		return err
+	}
+	p.deactivate(job.UID)
+	p.client.Normal(p.cronJob, "SuccessfulDelete", "Deleted job "+job.Name)
+	return nil
+}
+
+// trimHistory deletes the finished Jobs beyond the limits, those that started earliest.
+func (p *pass) trimHistory(children []*batchv1.Job) (err error) {
+	trim := func(outcome batchv1.JobConditionType, limit int32) {
+		jobs := slices.DeleteFunc(slices.Clone(children), func(job *batchv1.Job) bool { return workload.JobCondition(job, outcome) == nil })
+		slices.SortFunc(jobs, byStart)
+		for _, job := range jobs[:max(0, len(jobs)-int(limit))] {
+			if job.DeletionTimestamp == nil {
+				err = cmp.Or(err, p.deleteJob(job))
+			}
+		}
+	}
+	trim(batchv1.JobComplete, *p.cronJob.Spec.SuccessfulJobsHistoryLimit)
+	trim(batchv1.JobFailed, *p.cronJob.Spec.FailedJobsHistoryLimit)
+	return err
+}
+
+// byStart puts last a Job that never started.
+func byStart(a, b *batchv1.Job) int {
+	never := metav1.Unix(1<<40, 0)
+	return cmp.Or(ptr.Deref(a.Status.StartTime, never).Compare(ptr.Deref(b.Status.StartTime, never).Time), cmp.Compare(a.Name, b.Name))
+}
+
+// follow brings the status up to date with the Jobs.
+func (p *pass) follow(children []*batchv1.Job) {
+	unseen := make(map[types.UID]bool, len(p.status.Active))
+	for _, ref := range p.status.Active {
+		unseen[ref.UID] = true
+	}
+	for _, job := range children {
+		end, active := workload.JobEnd(job), unseen[job.UID]
+		switch delete(unseen, job.UID); {
+		case end == nil && !active:
+			p.client.Warning(p.cronJob, "UnexpectedJob", "Saw a job that the controller did not create or forgot: "+job.Name)
+		case end != nil && active:
+			p.deactivate(job.UID)
+			p.client.Normal(p.cronJob, "SawCompletedJob", fmt.Sprintf("Saw completed job: %s, condition: %s", job.Name, end.Type))
+		}
+		if done, last := job.Status.CompletionTime, p.status.LastSuccessfulTime; end != nil && end.Type == batchv1.JobComplete && (last == nil || last.Before(done)) {
+			p.status.LastSuccessfulTime = done.DeepCopy()
+		}
+	}
+	for _, ref := range p.status.Active {
+		if unseen[ref.UID] && p.job(ref.Name) == nil {
+			p.deactivate(ref.UID)
+			p.client.Normal(p.cronJob, "MissingJob", "Active job went missing: "+ref.Name)
+		}
+	}
+}
+
+// startDueRun makes the Job for the latest run that is due, if the CronJob allows it.
+func (p *pass) startDueRun() error {
+	spec, now := &p.cronJob.Spec, p.engine.Loop.Now()
+	if p.cronJob.DeletionTimestamp != nil || *spec.Suspend {
+		return nil
+	}
+	s, problem := p.scheduleOf(p.cronJob)
+	if problem != nil {
+		p.client.Record(p.cronJob, *problem)
+		return nil
+	}
+	if strings.Contains(spec.Schedule, "TZ") {
+		p.client.Warning(p.cronJob, "UnsupportedSchedule", fmt.Sprintf("CRON_TZ or TZ used in schedule %q is not officially supported, "+
+			"see https://kubernetes.io/docs/concepts/workloads/controllers/cron-jobs/ for more details", spec.Schedule))
+	}
+	since := lastRun(p.cronJob)
+	if spec.StartingDeadlineSeconds != nil {
+		if earliest := workload.AddSeconds(now, -*spec.StartingDeadlineSeconds); earliest.After(since) {
+			since = earliest
+		}
+	}
+	due, runs, err := s.latest(since, now)
+	if err != nil {
+		p.client.Warning(p.cronJob, "InvalidSchedule", fmt.Sprintf("invalid schedule: %s : %v", spec.Schedule, err))
+		return nil
+	}
+	if p.wakeFor(p.cronJob, s); due.IsZero() {
+		return nil
+	}
+	if runs > manyMissed {
+		p.client.Warning(p.cronJob, "TooManyMissedTimes", "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew")
+	}
+	return p.start(due)
+}
+
+func (p *pass) start(due time.Time) error {
+	name := fmt.Sprint(p.cronJob.Name, "-", due.Unix()/60)
+	if slices.ContainsFunc(p.status.Active, func(ref corev1.ObjectReference) bool { return ref.Name == name }) {
+		return nil
+	}
+	switch policy := p.cronJob.Spec.ConcurrencyPolicy; {
+	case policy == batchv1.ForbidConcurrent && len(p.status.Active) > 0:
+		p.client.Normal(p.cronJob, "JobAlreadyActive", "Not starting job because prior execution is running and concurrency policy is Forbid")
+		return nil
+	case policy == batchv1.ReplaceConcurrent:
+		for _, ref := range p.status.Active {
+			if job := p.job(ref.Name); job != nil {
+				if err := p.deleteJob(job); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	job := p.newJob(name, due)
+	switch err := p.client.Create(job); {
+	case err == nil:
+		p.client.Normal(p.cronJob, "SuccessfulCreate", "Created job "+name)
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return err
+	case !apierrors.IsAlreadyExists(err):
+		p.client.Warning(p.cronJob, "FailedCreate", "Error creating job: "+err.Error())
+		return err
+	default:
+		if job = p.job(name); job == nil || !metav1.IsControlledBy(job, p.cronJob) || p.isActive(job.UID) {
+			return nil
+		}
+		p.queue.Add(store.KeyOf(p.cronJob)) // it may have finished
+	}
+	p.status.LastScheduleTime = ptr.To(metav1.Unix(due.Unix(), 0))
+	p.status.Active = append(p.status.Active, corev1.ObjectReference{
+		APIVersion: "batch/v1", Kind: "Job", Namespace: job.Namespace, Name: job.Name, UID: job.UID, ResourceVersion: job.ResourceVersion,
+	})
+	return nil
+}
+
+func (p *pass) newJob(name string, due time.Time) *batchv1.Job {
+	template := &p.cronJob.Spec.JobTemplate
+	job := &batchv1.Job{Spec: *template.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
+		Name: name, Namespace: p.cronJob.Namespace, Labels: maps.Clone(template.Labels), Annotations: maps.Clone(template.Annotations),
+		OwnerReferences: []metav1.OwnerReference{workload.ControllerRef(p.cronJob)},
+	}}
+	metav1.SetMetaDataAnnotation(&job.ObjectMeta, batchv1.CronJobScheduledTimestampAnnotation, due.Format(time.RFC3339))
+	return job
+}
