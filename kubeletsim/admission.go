@@ -77,14 +77,14 @@ func (k *Kubelets) release(c *claim) {
 }
 
 // countFixture keeps the claim of a fixture, which is on its node without being admitted.
-func (k *Kubelets) countFixture(old, pod *corev1.Pod) {
-	if holds := func(p *corev1.Pod) bool { return p != nil && p.Spec.NodeName != "" && !podstate.Finished(p) }; old != pod {
-		if holds(old) {
-			k.release(ptr.To(claimOf(old)))
-		}
-		if holds(pod) {
-			k.hold(claimOf(pod))
-		}
+func (k *Kubelets) countFixture(entry *store.Entry, pod *corev1.Pod) {
+	k.release(ptr.To(k.fixtureClaims[entry]))
+	delete(k.fixtureClaims, entry)
+	if w := k.workers[entry]; w != nil { // a write through the tracker makes any pod a fixture
+		k.release(&w.claim)
+	}
+	if pod != nil && pod.Spec.NodeName != "" && !podstate.Finished(pod) {
+		k.fixtureClaims[entry] = k.hold(claimOf(pod))
 	}
 }
 
@@ -98,18 +98,18 @@ func (k *Kubelets) arrive(entry *store.Entry, pod *corev1.Pod) (w *worker) {
 	return w
 }
 
-// admit decides whether the pod may run. One that has been started before may.
+// admit decides whether the pod may run. One that has been started on this machine before may.
 func (w *worker) admit(node *corev1.Node) {
 	if w.admitted = true; w.entry.Fixture {
 		return
 	}
 	c := claimOf(w.pod)
-	if w.pod.Status.StartTime == nil && w.pod.DeletionTimestamp == nil {
+	if (w.pod.Status.StartTime == nil || w.strayed) && w.pod.DeletionTimestamp == nil {
 		if w.rejection = w.judge(node, &c); w.rejection != nil {
 			return
 		}
 	}
-	w.claim = w.hold(c)
+	w.claim, w.strayed = w.hold(c), false
 }
 
 func (w *worker) judge(node *corev1.Node, c *claim) *failure {

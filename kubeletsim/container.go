@@ -102,7 +102,7 @@ func (w *worker) tend(c *container, retry bool, lead *time.Duration) {
 		case c.state == running:
 			more = w.watch(c)
 		case !w.wantsStart(c):
-			more = false
+			more, c.failure, c.shown, c.awaited = false, nil, nil, false
 		case !c.creatingSince.IsZero():
 			more = w.create(c)
 		default:
@@ -162,7 +162,7 @@ func (w *worker) create(c *container) bool {
 	}
 	if w.blocked(c) {
 		w.blocked(c) // the kubelet looks again when it sees the sandbox
-		c.creatingSince, c.unseen, c.replace = time.Time{}, false, false
+		c.creatingSince, c.unseen, c.replace = time.Time{}, false, c.replace && c.role == initializer
 		return false
 	}
 	w.begin(c)
@@ -207,7 +207,7 @@ func (w *worker) postStartTime(c *container) (total time.Duration) {
 // begin is where every instance starts.
 func (w *worker) begin(c *container) {
 	name := w.spec(c).Name
-	w.usageChanged(w.pod.Spec.NodeName, false)
+	w.usageChanged(w.pod.Spec.NodeName, c.restarts == 0 && c.script.weighs() && !w.replacesEvicted(w.pod))
 	w.recordPull(c)
 	w.normal(c, "Created", "Created container: "+name)
 	w.normal(c, "Started", "Started container "+name)

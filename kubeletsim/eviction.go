@@ -25,7 +25,25 @@ func (k *Kubelets) evict(entry *store.Entry, node *corev1.Node, message string) 
 			c.grace = min(c.grace, w.now.Add(evictionGrace).Sub(c.signalledAt))
 		}
 	}
-	k.podQueue.AddAt(entry, k.engine.Loop.Now())
+	pod, now := entry.Object.(*corev1.Pod), k.engine.Loop.Now()
+	if k.replacesEvicted(pod) {
+		k.podQueue.AddDeadline(entry, now)
+		return
+	}
+	k.podQueue.AddAt(entry, now)
+	if owner := store.ControllerUID(pod); owner != "" && k.evictedAt[owner].IsZero() {
+		if len(k.evictedAt) == maxRejected {
+			clear(k.evictedAt)
+		}
+		k.evictedAt[owner] = now.Truncate(time.Second).Add(time.Second)
+	}
+}
+
+// replacesEvicted reports whether the pod was made after its controller lost one to pressure.
+// Such pods can be evicted for ever, so what befalls them is a deadline.
+func (k *Kubelets) replacesEvicted(pod *corev1.Pod) bool {
+	since, lost := k.evictedAt[store.ControllerUID(pod)]
+	return lost && !pod.CreationTimestamp.Time.Before(since)
 }
 
 // markEvicted completes the terminal status of an evicted pod. One whose containers exit 0 has Succeeded, and gets no reason.

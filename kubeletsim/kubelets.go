@@ -49,6 +49,8 @@ type Kubelets struct {
 	leases        *leases
 	pressureQueue *loop.Queue[string]
 	usageScripted bool
+	evictedAt     map[types.UID]time.Time // by controller: when it first lost a pod to pressure
+	fixtureClaims map[*store.Entry]claim
 	followers     followers
 	disks         disks // nil until a command runs
 }
@@ -62,6 +64,7 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 		workers: map[*store.Entry]*worker{}, imageIDs: map[string]string{},
 		podIPs: newPodAddresses(), nodeIPs: newAddressPool(netip.MustParsePrefix("172.16.0.0/12"), map[string]struct{}{}),
 		machines: map[string]*machine{}, static: map[store.Key]*staticPod{}, followers: followers{},
+		evictedAt: map[types.UID]time.Time{}, fixtureClaims: map[*store.Entry]claim{},
 	}
 	k.configMaps, k.secrets = store.ViewOf[*corev1.ConfigMap](e.Store), store.ViewOf[*corev1.Secret](e.Store)
 	k.waiters, k.usage, k.nextRetry = map[reference]map[*worker]struct{}{}, map[string]*usage{}, k.jitteredRetry
@@ -82,13 +85,12 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 
 func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	k.followers.wake(entry)
-	if s := k.staticOf(cmp.Or(pod, old)); s != nil {
-		k.mirrorChanged(s, pod, entry)
+	if k.mirrorChanged(old, pod, entry) {
 		return
 	}
 	if entry.Fixture {
 		k.podIPs.followFixture(old, pod)
-		if k.countFixture(old, pod); old == nil {
+		if k.countFixture(entry, pod); old == nil {
 			k.warnOfMistakes(pod)
 		}
 	}
@@ -133,7 +135,7 @@ func (k *Kubelets) syncPod(entry *store.Entry) {
 	if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil || node == nil && !entry.Fixture || k.down(pod.Spec.NodeName) {
 		return
 	}
-	if s := k.staticOf(pod); s != nil {
+	if s := k.staticOf(entry); s != nil {
 		k.syncStatic(s, node)
 	} else if podstate.Finished(pod) || !k.work(entry, node) {
 		k.finish(entry, node)
@@ -195,7 +197,7 @@ func (w *worker) report() {
 
 // write stores a status. A static pod's is copied to its mirror later.
 func (w *worker) write(updated *corev1.Pod) {
-	if w.staticOf(updated) != nil {
+	if w.staticOf(w.entry) != nil {
 		w.entry.Object = updated
 	} else {
 		w.client.UpdateStatus(updated)

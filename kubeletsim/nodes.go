@@ -22,7 +22,7 @@ type machine struct {
 	started   time.Time          // of the kubelet, if it is younger than the node
 	bootAt    time.Time          // while it is switched off, when it comes on
 	bootID    string             // after a reboot
-	powerCut  bool               // it has been switched off, and its pods do not know yet
+	cutAt     time.Time          // when it was switched off, until its pods know
 	overruled bool               // a caller has changed a condition
 	announce  bool               // the kubelet has yet to say that it has started
 	reconcile *corev1.NodeStatus // as it was before somebody changed the capacity
@@ -80,13 +80,17 @@ func (k *Kubelets) RemoveNode(name string) error {
 	if err != nil {
 		return err
 	}
-	return k.client.Delete(node, metav1.DeleteOptions{})
+	if err := k.client.Delete(node, metav1.DeleteOptions{}); err != nil || len(node.Finalizers) == 0 {
+		return err
+	}
+	return k.StopKubelet(name) // the Node outlasts its machine
 }
 
 func (k *Kubelets) nodeChanged(old, node *corev1.Node, entry *store.Entry) {
 	switch {
 	case node == nil:
 		k.nodeIPs.release(internalIP(old))
+		delete(k.podIPs.byCIDR, old.Spec.PodCIDR)
 		k.forgetMachine(old.Name)
 	case old == nil:
 		if !entry.Fixture && entry.Writer != actor {
@@ -94,6 +98,11 @@ func (k *Kubelets) nodeChanged(old, node *corev1.Node, entry *store.Entry) {
 		}
 		k.leases.renewSoon()
 		for _, pod := range k.podsOn(node.Name) {
+			if w := k.workers[pod]; w != nil && w.strayed {
+				w.resume(k.engine.Loop.Now(), k.engine.Loop.Now())
+				k.release(&w.claim)
+				w.admitted, w.hostIP = false, ""
+			}
 			k.podChanged(pod.Object.(*corev1.Pod), pod.Object.(*corev1.Pod), pod)
 		}
 	case entry.Writer != actor:
@@ -104,6 +113,14 @@ func (k *Kubelets) nodeChanged(old, node *corev1.Node, entry *store.Entry) {
 func (k *Kubelets) forgetMachine(name string) {
 	k.nodeQueue.Forget(name)
 	k.pressureQueue.Forget(name)
+	if k.nodes.Get(store.Key{Name: name}) == nil { // or else a fixture has taken its place
+		for _, entry := range k.podsOn(name) {
+			if w := k.workers[entry]; w != nil && !entry.Fixture {
+				w.strayed = true
+				k.podQueue.Forget(entry)
+			}
+		}
+	}
 	for _, entry := range k.staticPodsOn(name) {
 		k.dropStatic(entry)
 	}

@@ -21,6 +21,7 @@ func (k *Kubelets) statusChanged(old, node *corev1.Node, entry *store.Entry) {
 		}
 		if !k.down(node.Name) {
 			k.nodeQueue.AddAt(node.Name, k.nextBeat(node))
+			k.usageChanged(node.Name, true)
 		}
 	}
 	changed := func(c corev1.NodeCondition) bool {

@@ -2,12 +2,14 @@ package kubeletsim
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/podstate"
+	"github.com/fakecluster/fakecluster/internal/store"
 )
 
 // Typical times, from recordings of a real kubelet that starts.
@@ -33,6 +35,11 @@ func (k *Kubelets) StopKubelet(name string) error {
 	}
 	if k.machine(name).bootAt = (time.Time{}); !k.down(name) {
 		k.engine.Heartbeats.Stop(name, k.lastBeat(node))
+	}
+	k.nodeQueue.Forget(name)
+	k.pressureQueue.Forget(name)
+	for _, entry := range append(k.podsOn(name), k.staticPodsOn(name)...) {
+		k.podQueue.Forget(entry)
 	}
 	k.followers.wakeAll()
 	return nil
@@ -60,7 +67,8 @@ func (k *Kubelets) Reboot(name string, downtime time.Duration) error {
 		return err
 	}
 	m := k.machine(name)
-	m.bootAt, m.bootID, m.powerCut = bootAt, k.rand.UUID(), true
+	m.bootAt, m.bootID, m.cutAt = bootAt, k.rand.UUID(), earliest(m.cutAt, k.engine.Loop.Now())
+	k.warnOfFixtures(k.nodes.Get(store.Key{Name: name}), "a reboot")
 	k.nodeQueue.AddAt(name, bootAt)
 	return nil
 }
@@ -78,17 +86,29 @@ func (k *Kubelets) boot(node *corev1.Node, m *machine) bool {
 	k.leases.renewSoon()
 	catchUpAt := k.after(catchUpTime)
 	for _, entry := range append(k.podsOn(node.Name), k.staticPodsOn(node.Name)...) {
+		pod := entry.Object.(*corev1.Pod)
+		if s := k.static[store.KeyOf(pod)]; entry.Held || s != nil && s.mirror == entry {
+			continue
+		}
+		if k.workers[entry] == nil && pod.Status.Phase == corev1.PodRunning { // it was handed over meanwhile
+			k.workerFor(entry, node)
+		}
 		if w := k.workers[entry]; w != nil {
-			w.resume(catchUpAt, m.powerCut)
+			w.resume(catchUpAt, m.cutAt)
 		}
-		if !entry.Held {
-			k.podQueue.AddAt(entry, catchUpAt)
-		}
+		k.podQueue.AddAt(entry, catchUpAt)
 	}
-	m.started, m.bootAt, m.announce, m.powerCut = now, time.Time{}, true, false
+	m.started, m.bootAt, m.announce, m.cutAt, m.victim = now, time.Time{}, true, time.Time{}, nil
 	m.memory.until, m.disk.until = earliest(now, m.memory.until), earliest(now, m.disk.until)
-	k.usageChanged(node.Name, false)
+	k.usageChanged(node.Name, true)
 	return true
+}
+
+// warnOfFixtures says that something spares the node's fixture pods, if it has any.
+func (k *Kubelets) warnOfFixtures(node *corev1.Node, what string) {
+	if slices.ContainsFunc(k.podsOn(node.Name), func(e *store.Entry) bool { return e.Held && podstate.Active(e.Object.(*corev1.Pod)) }) {
+		k.engine.WarnAbout(node, "", what+" leaves fixture pods as they are: give them to HandOver first")
+	}
 }
 
 // A recovery is what a worker has to do after a start of the kubelet.
@@ -98,18 +118,21 @@ type recovery struct {
 }
 
 // resume has the worker forget what only the kubelet's memory held and, after a power cut, all that ran.
-func (w *worker) resume(at time.Time, powerCut bool) {
-	w.now, w.reportedReady = w.engine.Loop.Now(), podstate.Ready(w.entry.Object.(*corev1.Pod))
-	if w.terminal() || !w.sandbox {
+func (w *worker) resume(at, cutAt time.Time) {
+	if w.now.IsZero() || w.terminal() { // it has yet to begin, or is over
 		return
 	}
-	w.recovery = &recovery{reprobeAt: at.Add(reprobeTime), sandboxLost: powerCut}
+	w.now, w.reportedReady = w.engine.Loop.Now(), podstate.Ready(w.entry.Object.(*corev1.Pod))
+	powerCut := !cutAt.IsZero()
+	w.recovery = &recovery{reprobeAt: at.Add(reprobeTime), sandboxLost: powerCut && (w.sandbox || w.recovery != nil && w.recovery.sandboxLost)}
 	for i := range w.containers {
 		c := &w.containers[i]
 		if c.crashLoop, c.pulling = (backOff{}), (backOff{}); !powerCut {
 			continue
 		}
-		if c.state == running {
+		if e := w.naturalEnding(c); c.state == running && e.at.Before(cutAt) {
+			w.end(c, e)
+		} else if c.state == running {
 			c.signalledAt = w.now // so that it counts as none of a script's crashes
 			w.end(c, ending{at: w.now, code: lostExitCode, reason: "Unknown"})
 		}

@@ -57,6 +57,7 @@ func (k *Kubelets) SetSystemUsage(name string, resourceName corev1.ResourceName,
 	if _, has := node.Status.Capacity[resourceName]; !has {
 		return fmt.Errorf("the node's capacity has no %s", resourceName)
 	}
+	k.warnOfFixtures(node, "pressure")
 	k.machine(name).pressure(resourceName).systemBytes = bytesOf(quantity)
 	k.pressureQueue.AddAt(name, k.nextBeat(node))
 	return nil
@@ -65,10 +66,9 @@ func (k *Kubelets) SetSystemUsage(name string, resourceName corev1.ResourceName,
 // bytesOf keeps sums from overflowing.
 func bytesOf(q resource.Quantity) int64 { return int64(min(q.AsApproximateFloat64(), 1<<50)) }
 
-// usageChanged has a node look for pressure in its own time, if it may have any. Only what a user
-// does is work in progress, since the pods that replace evicted ones may be evicted in turn.
+// usageChanged has a node look for pressure in its own time, if it may have any.
 func (k *Kubelets) usageChanged(name string, work bool) {
-	if m := k.machines[name]; k.usageScripted || m != nil && m.memory.systemBytes+m.disk.systemBytes > 0 {
+	if m := k.machines[name]; k.usageScripted || m != nil && (m.memory.systemBytes+m.disk.systemBytes > 0 || m.memory.short || m.disk.short) {
 		if node := k.nodes.Get(store.Key{Name: name}); node != nil && work {
 			k.pressureQueue.AddAt(name, k.nextBeat(node))
 		} else if node != nil && (m == nil || m.victim == nil) {
@@ -93,7 +93,7 @@ func (k *Kubelets) relieve(name string) {
 	}
 	m, now := k.machine(name), k.engine.Loop.Now()
 	if m.victim != nil && !m.victim.Removed() && !podstate.Finished(m.victim.Object.(*corev1.Pod)) {
-		k.pressureQueue.AddAt(name, k.after(evictionPause))
+		k.lookAgain(name, m.victim, evictionPause)
 		return
 	}
 	m.victim = nil
@@ -121,8 +121,24 @@ func (k *Kubelets) relieve(name string) {
 		}
 	}
 	if m.victim != nil {
-		k.pressureQueue.AddAt(name, k.engine.Loop.Now().Add(evictionPause+noticeTime*5/4))
+		k.lookAgain(name, m.victim, evictionPause+noticeTime*5/4)
 	}
+}
+
+func (k *Kubelets) lookAgain(node string, victim *store.Entry, after time.Duration) {
+	if at := k.engine.Loop.Now().Add(after); k.replacesEvicted(victim.Object.(*corev1.Pod)) {
+		k.pressureQueue.AddDeadline(node, at)
+	} else {
+		k.pressureQueue.AddAt(node, at)
+	}
+}
+
+// weighs reports whether the script could put a node under pressure.
+func (s *script) weighs() bool {
+	return slices.ContainsFunc(pressured[:], func(name corev1.ResourceName) bool {
+		_, scripted := s.uses[name]
+		return scripted
+	})
 }
 
 func binary(bytes int64) string { return resource.NewQuantity(bytes, resource.BinarySI).String() }

@@ -11,7 +11,7 @@ import (
 )
 
 // Logs has containers write lines to their log: those that run now, and each one as it starts from
-// now on. They follow the lines of earlier scripts. Read them through pods/log, with a real client.
+// now on. They follow the lines of earlier scripts, until [Defaults] forgets them. Read them through pods/log, with a real client.
 func Logs(lines ...string) Behavior {
 	var texts []string
 	for _, line := range lines {

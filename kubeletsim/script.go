@@ -84,15 +84,12 @@ func (k *Kubelets) AddScript(pods podscript.Selection, behaviors []Behavior) err
 	k.followers.wakeAll()
 	uses := slices.ContainsFunc(behaviors, func(b Behavior) bool { return b.aspect == usageAspect })
 	k.usageScripted = k.usageScripted || uses
+	entries := k.staticPodsOn("")
 	for _, pod := range k.pods.List(pods.Within) {
-		if !pods.Matches(pod) {
-			continue
-		}
-		entry := k.pods.Entry(store.KeyOf(pod))
-		if s := k.staticOf(pod); s != nil {
-			entry = s.entry
-		}
-		if w := k.workers[entry]; w != nil {
+		entries = append(entries, k.pods.Entry(store.KeyOf(pod)))
+	}
+	for _, entry := range entries {
+		if w, pod := k.workers[entry], entry.Object.(*corev1.Pod); w != nil && pods.Matches(pod) {
 			w.scripted = false
 			k.podQueue.Add(entry)
 			k.usageChanged(pod.Spec.NodeName, true)

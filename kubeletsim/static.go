@@ -28,14 +28,14 @@ const (
 
 // A staticPod runs from an entry of its own, outside the store, and its mirror gets a copy of its status.
 type staticPod struct {
-	entry    *store.Entry
-	mirrorAt time.Time // no mirror is made before this
+	entry, mirror *store.Entry
+	mirrorAt      time.Time // no mirror is made before this
 }
 
 func (s *staticPod) pod() *corev1.Pod { return s.entry.Object.(*corev1.Pod) }
 
 // unlisted reports whether this is a static pod whose manifest is gone. It gets no terminal phase.
-func (w *worker) unlisted() bool { return w.pod.DeletionTimestamp != nil && w.staticOf(w.pod) != nil }
+func (w *worker) unlisted() bool { return w.pod.DeletionTimestamp != nil && w.staticOf(w.entry) != nil }
 
 // mirrorKey returns the name that a manifest's pod has on a node.
 func mirrorKey(node string, manifest *corev1.Pod) (store.Key, error) {
@@ -66,6 +66,9 @@ func (k *Kubelets) AddStaticPod(nodeName string, manifest *corev1.Pod) error {
 	}}
 	pod.Spec.NodeName = nodeName
 	pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+	if orphan := k.pods.Get(key); orphan != nil && orphan.Annotations[corev1.MirrorPodAnnotationKey] != "" {
+		_ = k.client.Delete(orphan, *metav1.NewDeleteOptions(0)) // if it stays, the rehearsal says so
+	}
 	if err := k.client.Rehearse(pod); err != nil {
 		return err
 	}
@@ -102,26 +105,42 @@ func (k *Kubelets) staticPodsOn(node string) (entries []*store.Entry) {
 	return entries
 }
 
-// staticOf returns the static pod that pod is, or mirrors.
-func (k *Kubelets) staticOf(pod *corev1.Pod) *staticPod {
-	if len(k.static) == 0 {
-		return nil
-	}
-	if s := k.static[store.KeyOf(pod)]; s != nil && pod.Annotations[corev1.MirrorPodAnnotationKey] == string(s.pod().UID) {
+// staticOf returns the static pod whose own entry this is, or nil.
+func (k *Kubelets) staticOf(entry *store.Entry) *staticPod {
+	if s := k.static[store.KeyOf(entry.Object)]; s != nil && s.entry == entry {
 		return s
 	}
 	return nil
 }
 
-func (k *Kubelets) mirrorChanged(s *staticPod, mirror *corev1.Pod, entry *store.Entry) {
+// mirrorChanged reports whether the pod mirrors a static pod, and if so deals with the change.
+func (k *Kubelets) mirrorChanged(old, pod *corev1.Pod, entry *store.Entry) bool {
+	s := k.static[store.KeyOf(entry.Object)]
+	if s != nil && old == nil && entry.Writer == actor {
+		s.mirror = entry
+	}
 	switch {
+	case s == nil || s.mirror != entry:
+		return false
 	case entry.Writer == actor:
-	case mirror == nil: // a kubelet takes no notice
+	case pod == nil: // a kubelet takes no notice
 		s.mirrorAt = k.engine.Loop.Now().Add(resyncTime)
 		k.podQueue.AddDeadline(s.entry, s.mirrorAt)
 	default:
+		if c := podstate.Condition(pod, corev1.DisruptionTarget); c != nil && c.Reason == corev1.PodReasonPreemptionByScheduler {
+			s.mirrorAt = k.after(retryTime) // at once, it would only be preempted again
+		}
 		k.podQueue.Add(s.entry)
 	}
+	return true
+}
+
+// shown returns the static pod's mirror, or nil.
+func (s *staticPod) shown() *corev1.Pod {
+	if s.mirror == nil || s.mirror.Removed() {
+		return nil
+	}
+	return s.mirror.Object.(*corev1.Pod)
 }
 
 // syncStatic is syncPod for a static pod.
@@ -143,7 +162,7 @@ func (k *Kubelets) syncStatic(s *staticPod, node *corev1.Node) {
 		k.podQueue.AddAt(s.entry, w.stop.terminalAt.Add(mirrorGraceTime))
 		return
 	}
-	if mirror := k.pods.Get(store.KeyOf(s.pod())); mirror != nil && k.staticOf(mirror) == s {
+	if mirror := s.shown(); mirror != nil {
 		if err := k.client.Delete(mirror, *metav1.NewDeleteOptions(0)); err != nil {
 			k.podQueue.Retry(s.entry, err)
 			return
@@ -162,7 +181,7 @@ func (k *Kubelets) dropStatic(entry *store.Entry) {
 // mirror replaces a mirror pod that is missing or deleted, and reports the static pod's status on it.
 func (k *Kubelets) mirror(s *staticPod) error {
 	pod, key := s.pod(), store.KeyOf(s.pod())
-	if mirror := k.pods.Get(key); mirror != nil && mirror.DeletionTimestamp != nil && k.staticOf(mirror) == s {
+	if mirror := s.shown(); mirror != nil && mirror.DeletionTimestamp != nil {
 		if err := k.client.Delete(mirror, *metav1.NewDeleteOptions(0)); err != nil {
 			return err
 		}
@@ -178,8 +197,8 @@ func (k *Kubelets) mirror(s *staticPod) error {
 			return err
 		}
 	}
-	mirror := k.pods.Get(key)
-	if mirror == nil || k.staticOf(mirror) != s {
+	mirror := s.shown()
+	if mirror == nil || podstate.Finished(mirror) {
 		return nil
 	}
 	updated := *mirror

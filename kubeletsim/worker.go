@@ -27,6 +27,7 @@ type worker struct {
 	turn       int         // how many init containers have let the next one start
 	scripted   bool        // the containers' scripts are up to date
 
+	strayed   bool // its machine is gone, and no other of that name has admitted it
 	admitted  bool
 	claim     claim
 	rejection *failure
@@ -106,6 +107,9 @@ func (w *worker) open(pod *corev1.Pod, node *corev1.Node) {
 		w.hostIP, w.podIP = cmp.Or(pod.Status.HostIP, internalIP(node)), pod.Status.PodIP
 		w.acceptedAt, w.reportedReady = ptr.Deref(pod.Status.StartTime, w.engine.Timestamp()), podstate.Ready(pod)
 		w.adopt()
+	}
+	if w.hostIP == "" {
+		w.hostIP = internalIP(node)
 	}
 	if !w.scripted {
 		for i := range w.containers {

@@ -27,7 +27,7 @@ func (c *Cluster) RemoveNode(name string) error {
 
 // StopKubelet stops a node's kubelet, which is also how a crash or a partition looks to the cluster.
 // Its containers go on, but no pod there starts, stops or reports. After about 50 s the node is Unknown
-// and its pods unready; five minutes later they are deleted, and stay Terminating. Those are
+// and its pods unready; five minutes later, unless every node is lost, they are deleted and stay Terminating. Those are
 // deadlines, so reach them with [Cluster.Advance].
 func (c *Cluster) StopKubelet(node string) error {
 	return c.onNode("StopKubelet", node, func() error { return c.kubelets.StopKubelet(node) })

@@ -24,10 +24,10 @@ func (e *Engine) Client(actor string) Client { return Client{e, actor} }
 // Create creates obj, which must share nothing with a stored object.
 func (c Client) Create(obj kinds.Object) error { return c.do(c.request(trace.Create, "", obj)) }
 
-// Rehearse is Create as a dry run: it leaves obj as it would be stored.
+// Rehearse is Create as a dry run without users' hooks: it leaves obj as it would be stored.
 func (c Client) Rehearse(obj kinds.Object) error {
 	req := c.request(trace.Create, "", obj)
-	req.Write.DryRun = []string{metav1.DryRunAll}
+	req.Write.DryRun, req.Unhooked = []string{metav1.DryRunAll}, true
 	return c.do(req)
 }
 

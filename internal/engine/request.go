@@ -49,6 +49,8 @@ type Request struct {
 	List   *metav1.ListOptions   // for get, list, watch and deletecollection
 	Log    *corev1.PodLogOptions // for pods/log
 
+	// Unhooked keeps the request from users' admission hooks.
+	Unhooked bool
 	// Export makes the copy of an object that a watch delivers. Nil makes a deep copy.
 	Export func(kinds.Object) (runtime.Object, error)
 	// Warnings is where the server puts what it tells an HTTP client, whatever the outcome.

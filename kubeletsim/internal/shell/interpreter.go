@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// maxShells ends a script that calls itself.
+const maxShells = 1000
+
 // A command is one of a list, unexpanded.
 type command struct {
 	after    string // the operator before it
@@ -61,6 +64,9 @@ func parse(text string) ([]command, error) {
 func isOperator(token string) bool { return strings.ContainsAny(token[:1], "&|;\n") }
 
 func (s *System) interpret(text string, stdout, stderr io.Writer) (code int, err error) {
+	if s.shells++; s.shells > maxShells {
+		return 0, fmt.Errorf("a command that starts more than %d shells is not simulated", maxShells)
+	}
 	list, err := parse(text)
 	for i := 0; err == nil && i < len(list); i++ {
 		c := list[i]
@@ -88,6 +94,9 @@ func (s *System) interpret(text string, stdout, stderr io.Writer) (code int, err
 
 // runInto runs a command with a file as its output.
 func (s *System) runInto(name string, appending bool, args []string, stderr io.Writer) (int, error) {
+	if name == "/dev/null" {
+		return s.Run(args, io.Discard, stderr)
+	}
 	var data []byte
 	if appending {
 		data, _ = s.Files.ReadFile(name) // it need not exist

@@ -25,6 +25,8 @@ type System struct {
 	Env            map[string]string
 	// Scripted returns a script's program of that name, or nil. It comes before a built-in one.
 	Scripted func(name string) Program
+
+	shells int // that have been started
 }
 
 // A call is one run of a built-in program.

@@ -44,6 +44,7 @@ func TestLinesRunAsInBusyBox(t *testing.T) {
 func TestWhatIsNotSimulatedSaysSo(t *testing.T) {
 	for _, line := range []string{
 		"echo a | cat", "sleep 1", "ls -l", "rm *", "echo a 2>/dev/null", "cat <f", "true &", "echo `hostname`", `echo "open`, "echo ${A:-b}", "echo $(date)", "A=b true", "echo > >",
+		`echo 'sh -c "$(cat s)"' >s; sh -c "$(cat s)"`,
 	} {
 		_, err := interpret(line)
 		require.ErrorContains(t, err, "is not simulated", line)

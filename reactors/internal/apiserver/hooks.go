@@ -62,6 +62,9 @@ func (s *Server) validate(req *engine.Request, obj, old kinds.Object) error {
 
 // call words a refusal as a webhook's. It is Forbidden, unless it has a status of its own.
 func (s *Server) call(hook Hook, req *engine.Request, obj, old kinds.Object) (result kinds.Object, err error) {
+	if req.Unhooked {
+		return nil, nil
+	}
 	var refusal *apierrors.StatusError
 	err = s.engine.RunHook(hook.Name, func() {
 		var cause error

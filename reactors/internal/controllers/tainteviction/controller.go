@@ -24,6 +24,7 @@ const (
 )
 
 type controller struct {
+	delay  time.Duration
 	engine *engine.Engine
 	client engine.Client
 	pods   store.View[*corev1.Pod]
@@ -42,6 +43,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 		engine: e, client: e.Client(actor), pods: store.ViewOf[*corev1.Pod](e.Store),
 		taints: map[string][]corev1.Taint{}, timed: map[*store.Entry]bool{},
 	}
+	c.delay = delay
 	c.nodeQueue = loop.NewQueue(e.Loop, actor, delay, c.judgeNode)
 	c.podQueue = loop.NewQueue(e.Loop, "tolerations", delay, c.judge)
 	c.evictions = loop.NewQueue(e.Loop, "taint eviction", 0, c.evict)
@@ -72,6 +74,8 @@ func (c *controller) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 			c.podQueue.Add(entry)
 		}
 	case len(c.taints[pod.Spec.NodeName]) == 0:
+	case entry.Simulated && (old == nil || old.Spec.NodeName != pod.Spec.NodeName): // its controller may replace it for ever
+		c.podQueue.AddDeadline(entry, c.engine.Loop.Now().Add(c.delay))
 	case old == nil || old.Spec.NodeName != pod.Spec.NodeName || !kinds.Equal(&old.Spec.Tolerations, &pod.Spec.Tolerations):
 		c.podQueue.Add(entry)
 	}
