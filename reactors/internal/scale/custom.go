@@ -1,9 +1,11 @@
 package scale
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
@@ -16,6 +18,11 @@ func Path(r *kinds.Resource) []string {
 		return []string{"spec", "replicas"}
 	}
 	return split(r.Definition.Version.Subresources.Scale.SpecReplicasPath)
+}
+
+// Unset is the answer to a read of the scale of a custom object that does not say how many replicas it wants.
+func Unset(r *kinds.Resource) error {
+	return apierrors.NewInternalError(fmt.Errorf("the spec replicas field %q does not exist", r.Definition.Version.Subresources.Scale.SpecReplicasPath))
 }
 
 func split(path string) []string { return strings.Split(strings.TrimPrefix(path, "."), ".") }

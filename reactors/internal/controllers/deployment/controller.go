@@ -9,9 +9,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
-	"github.com/fakecluster/fakecluster/internal/podstate"
+	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
@@ -24,12 +25,14 @@ type controller struct {
 	deployments store.View[*appsv1.Deployment]
 	sets        store.View[*appsv1.ReplicaSet]
 	matched     map[store.Key]templatePair
+	emptied     *loop.Queue[store.Key] // Recreate Deployments that may have lost their last pod
 }
 
 // A rollout is one sync of one Deployment.
 type rollout struct {
 	*controller
 	d       *appsv1.Deployment   // a shallow copy, which collects the status to write
+	written *appsv1.Deployment   // as it was last stored
 	current *appsv1.ReplicaSet   // has the Deployment's template; nil until it is made
 	old     []*appsv1.ReplicaSet // the others, oldest first
 	err     error                // the first write that was refused
@@ -42,6 +45,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 		sets: store.ViewOf[*appsv1.ReplicaSet](e.Store),
 	}
 	c.Controller = workload.NewController(e, actor, delay, func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector }, c.sync)
+	c.emptied = loop.NewQueue(e.Loop, actor+" (recreate)", delay, c.syncIfEmpty)
 	c.deployments.Subscribe(func(change store.Change) {
 		if change.Entry.Writer != actor {
 			c.Queue.Add(store.KeyOf(change.Object()))
@@ -67,7 +71,7 @@ func (c *controller) wakeOwner(rs *appsv1.ReplicaSet) {
 	}
 }
 
-// podChanged wakes a Recreate rollout, which waits for the last old pod to stop,
+// podChanged wakes a Recreate rollout, which waits for the last old pod to go,
 // and a Deployment that a fixture pod names.
 func (c *controller) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	if old == nil && entry.Fixture {
@@ -75,13 +79,24 @@ func (c *controller) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 			c.Queue.Add(key)
 		}
 	}
-	if old == nil || podstate.Finished(old) || pod != nil && !podstate.Finished(pod) {
+	if pod != nil {
 		return
 	}
-	if key, ok := workload.ControllerKey(old, "ReplicaSet"); ok {
-		if rs := c.sets.Get(key); rs != nil && rs.Status.Replicas == 0 {
-			c.wakeOwner(rs)
+	key, _ := workload.ControllerKey(old, "ReplicaSet")
+	if rs := c.sets.Get(key); rs != nil && rs.Status.Replicas == 0 {
+		key, _ = workload.ControllerKey(rs, "Deployment")
+		if d := c.deployments.Get(key); d != nil && d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+			c.emptied.Add(key)
 		}
+	}
+}
+
+// syncIfEmpty counts finished pods too, as the real controller does. So a failed pod
+// that nobody deletes holds a Recreate rollout up until something else causes a sync.
+func (c *controller) syncIfEmpty(key store.Key) {
+	d := c.deployments.Get(key)
+	if d != nil && !slices.ContainsFunc(c.sets.ControlledBy(d), func(rs *appsv1.ReplicaSet) bool { return len(c.Pods.ControlledBy(rs)) > 0 }) {
+		c.sync(key)
 	}
 }
 
@@ -96,40 +111,60 @@ func (c *controller) sync(key store.Key) {
 		c.Engine.WarnAbout(d, "spec.selector", "selects by "+hashLabel+", which its ReplicaSets would not match, so its controller leaves it alone")
 		return
 	}
-	r := c.newRollout(d, key)
-	rolling := false
-	switch {
-	case d.DeletionTimestamp != nil:
-	case r.notePause() || r.rescaled():
-		r.refreshCurrent()
-		r.rescale()
-	case d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
-		r.recreate()
-		rolling = true
-	default:
-		r.roll()
-		rolling = true
+	r := c.newRollout(d, *c.Selectors.Of(key))
+	if r.err == nil {
+		r.step()
 	}
-	r.houseFixtures()
-	r.updateCounts()
-	if rolling {
-		r.noteProgress(&d.Status)
-	}
-	if d.DeletionTimestamp == nil && (d.Spec.Paused || r.complete()) {
-		r.trimHistory()
-	}
-	r.writeStatus(d)
 	c.Queue.Retry(key, r.err)
 	if deadline, ok := r.progressDeadline(); ok && deadline.After(c.Engine.Loop.Now()) {
 		c.Queue.AddDeadline(key, deadline)
 	}
 }
 
-func (c *controller) newRollout(d *appsv1.Deployment, key store.Key) *rollout {
+// step moves the rollout on, and reports on it unless a write was refused.
+func (r *rollout) step() {
+	if r.d.DeletionTimestamp != nil {
+		r.updateCounts()
+		r.writeStatus()
+		return
+	}
+	r.notePause()
+	r.refreshCurrent()
+	r.writeStatus()
+	revision, rollingBack := r.rollbackRevision()
+	rolling := false
+	switch {
+	case r.err != nil:
+	case rollingBack && !r.d.Spec.Paused:
+		r.rollBack(revision)
+		return
+	case r.d.Spec.Paused || r.rescaled():
+		r.rescale()
+	case r.d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
+		r.recreate()
+		rolling = true
+	default:
+		r.roll()
+		rolling = true
+	}
+	if r.houseFixtures(); r.err != nil {
+		return
+	}
+	if r.updateCounts(); rolling {
+		r.noteProgress()
+		r.noteReplicaFailure()
+	}
+	if r.d.Spec.Paused && !rollingBack || !r.d.Spec.Paused && r.complete() {
+		r.trimHistory()
+	}
+	r.writeStatus()
+}
+
+func (c *controller) newRollout(d *appsv1.Deployment, selector labels.Selector) *rollout {
 	copied := *d
 	copied.Status.Conditions = slices.Clone(d.Status.Conditions)
-	r := &rollout{controller: c, d: &copied}
-	sets := workload.Claim(c.Client, c.sets, d, *c.Selectors.Of(key))
+	sets, err := workload.ClaimAmong(c.Client, c.sets, d, selector, func(*appsv1.ReplicaSet) bool { return true })
+	r := &rollout{controller: c, d: &copied, written: d, err: err}
 	// Of two with the template, the choice must not depend on revisions, which it changes.
 	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Or(byAge(a, b), cmp.Compare(a.Name, b.Name)) })
 	for _, rs := range sets {
@@ -165,11 +200,15 @@ func (r *rollout) all() []*appsv1.ReplicaSet {
 }
 
 // update writes a changed deep copy of rs, and keeps the rollout's view in step.
+// It does nothing after a refusal, since later steps rest on earlier ones.
 func (r *rollout) update(rs *appsv1.ReplicaSet, change func(*appsv1.ReplicaSet)) {
+	if r.err != nil {
+		return
+	}
 	next := rs.DeepCopy()
 	change(next)
 	if err := r.Client.Update(next); err != nil {
-		r.err = cmp.Or(r.err, err)
+		r.err = err
 	} else if r.current == rs {
 		r.current = r.defaulted(next)
 	} else {

@@ -13,7 +13,7 @@ import (
 // houseFixtures moves fixture pods that name the Deployment itself as their
 // controller to its current ReplicaSet, so that they count as its replicas.
 func (r *rollout) houseFixtures() {
-	if r.current == nil || r.d.DeletionTimestamp != nil {
+	if r.current == nil {
 		return
 	}
 	for _, pod := range r.Pods.ControlledBy(r.d) {

@@ -28,7 +28,18 @@ const (
 	hashLabel          = appsv1.DefaultDeploymentUniqueLabelKey
 )
 
-var notInherited = []string{corev1.LastAppliedConfigAnnotation, revisionAnnotation, historyAnnotation, desiredAnnotation, maxAnnotation}
+var notInherited = []string{corev1.LastAppliedConfigAnnotation, revisionAnnotation, historyAnnotation, desiredAnnotation, maxAnnotation, appsv1.DeprecatedRollbackTo}
+
+// inherited reports whether an annotation passes between a Deployment and its ReplicaSets.
+func inherited(key string) bool { return !slices.Contains(notInherited, key) }
+
+func inherit(into, from map[string]string) {
+	for key, value := range from {
+		if inherited(key) {
+			into[key] = value
+		}
+	}
+}
 
 func revisionOf(rs *appsv1.ReplicaSet) int {
 	revision, _ := strconv.Atoi(rs.Annotations[revisionAnnotation])
@@ -66,11 +77,7 @@ func sameTemplate(a, b *corev1.PodTemplateSpec) bool {
 func (r *rollout) currentAnnotations(existing map[string]string) map[string]string {
 	annotations := map[string]string{}
 	maps.Copy(annotations, existing)
-	for key, value := range r.d.Annotations {
-		if !slices.Contains(notInherited, key) {
-			annotations[key] = value
-		}
-	}
+	inherit(annotations, r.d.Annotations)
 	next := 1
 	for _, rs := range r.old {
 		next = max(next, revisionOf(rs)+1)
@@ -78,11 +85,22 @@ func (r *rollout) currentAnnotations(existing map[string]string) map[string]stri
 	if own, _ := strconv.Atoi(existing[revisionAnnotation]); own < next {
 		annotations[revisionAnnotation] = strconv.Itoa(next)
 		if own > 0 {
-			history := strings.FieldsFunc(existing[historyAnnotation], func(c rune) bool { return c == ',' })
-			annotations[historyAnnotation] = strings.Join(append(history[max(0, len(history)-200):], strconv.Itoa(own)), ",")
+			annotations[historyAnnotation] = extendHistory(existing[historyAnnotation], own)
 		}
 	}
 	return annotations
+}
+
+// extendHistory adds a revision to a list, and drops the earliest ones to keep it short.
+func extendHistory(history string, revision int) string {
+	const longest = 2000
+	if history != "" {
+		history += ","
+	}
+	for history += strconv.Itoa(revision); len(history) > longest; {
+		_, history, _ = strings.Cut(history, ",")
+	}
+	return history
 }
 
 // refreshCurrent brings an existing current ReplicaSet up to date, as after a rollback.
@@ -127,7 +145,10 @@ func (r *rollout) createCurrent(replicas int32) {
 	switch err := r.Client.Create(rs); {
 	case apierrors.IsAlreadyExists(err):
 		d.Status.CollisionCount = ptr.To(ptr.Deref(d.Status.CollisionCount, 0) + 1)
+		r.err = err
 		r.Queue.Add(store.KeyOf(d))
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		r.err = err
 	case err != nil:
 		r.err = err
 		message := fmt.Sprintf("Failed to create new replica set %q: %v", rs.Name, err)
@@ -139,6 +160,7 @@ func (r *rollout) createCurrent(replicas int32) {
 		r.noteScaling(rs, 0, replicas)
 		r.setProgressing(corev1.ConditionTrue, "NewReplicaSetCreated", fmt.Sprintf("Created new replica set %q", rs.Name))
 	}
+	r.writeStatus()
 }
 
 // trimHistory deletes the earliest revisions beyond the limit, once they are empty.

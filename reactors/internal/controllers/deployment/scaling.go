@@ -17,10 +17,9 @@ func (r *rollout) active() []*appsv1.ReplicaSet {
 
 // rescaled reports whether the replica count has changed since the ReplicaSets were sized.
 func (r *rollout) rescaled() bool {
-	desired, _ := r.sizeAnnotations()
 	return slices.ContainsFunc(r.active(), func(rs *appsv1.ReplicaSet) bool {
-		sizedFor, ok := rs.Annotations[desiredAnnotation]
-		return ok && sizedFor != desired
+		sizedFor, err := strconv.ParseUint(rs.Annotations[desiredAnnotation], 10, 31)
+		return err == nil && int32(sizedFor) != *r.d.Spec.Replicas
 	})
 }
 
@@ -41,33 +40,54 @@ func (r *rollout) rescale() {
 				r.scale(rs, 0)
 			}
 		}
-	default:
+	case r.d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType:
 		r.scaleInProportion(active)
 	}
 }
 
 func (r *rollout) scaleInProportion(active []*appsv1.ReplicaSet) {
-	total, before := int32(0), wanted(active)
+	var total int32
 	if surge, _ := r.bounds(); *r.d.Spec.Replicas > 0 {
 		total = *r.d.Spec.Replicas + surge
 	}
-	remaining := total - before
-	if remaining > 0 {
+	remaining := total - wanted(active)
+	growing := remaining > 0
+	if growing {
 		slices.Reverse(active) // among equals, the newest grows and the oldest shrinks
 	}
 	slices.SortStableFunc(active, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(*b.Spec.Replicas, *a.Spec.Replicas) })
 	sizes := make([]int32, len(active))
 	for i, rs := range active {
-		whole, _ := strconv.ParseInt(rs.Annotations[maxAnnotation], 10, 32)
-		share := float64(*rs.Spec.Replicas) / float64(cmp.Or(whole, int64(before)))
-		change := int32(math.Round(share*float64(total))) - *rs.Spec.Replicas
-		change = min(max(change, min(remaining, 0)), max(remaining, 0))
+		var change int32
+		switch fair := r.share(rs, total) - *rs.Spec.Replicas; {
+		case remaining == 0:
+		case growing:
+			change = min(fair, remaining)
+		default:
+			change = max(fair, remaining)
+		}
 		sizes[i], remaining = *rs.Spec.Replicas+change, remaining-change
 	}
 	sizes[0] = max(0, sizes[0]+remaining)
+	desired, most := r.sizeAnnotations()
 	for i, rs := range active {
-		r.scale(rs, sizes[i])
+		if sizes[i] != *rs.Spec.Replicas || rs.Annotations[desiredAnnotation] != desired || rs.Annotations[maxAnnotation] != most {
+			r.resize(rs, sizes[i])
+		}
 	}
+}
+
+// share returns the part of total that rs has had of the total that it was last sized for.
+func (r *rollout) share(rs *appsv1.ReplicaSet, total int32) int32 {
+	if total == 0 {
+		return 0
+	}
+	annotated, _ := strconv.ParseUint(rs.Annotations[maxAnnotation], 10, 31)
+	whole := cmp.Or(int32(annotated), r.d.Status.Replicas)
+	if whole <= 0 {
+		return *rs.Spec.Replicas
+	}
+	return int32(min(math.Round(float64(*rs.Spec.Replicas)*float64(total)/float64(whole)), math.MaxInt32))
 }
 
 func (r *rollout) sizeAnnotations() (desired, most string) {
@@ -82,10 +102,14 @@ func (r *rollout) setSize(rs *appsv1.ReplicaSet, replicas int32) {
 	metav1.SetMetaDataAnnotation(&rs.ObjectMeta, maxAnnotation, most)
 }
 
+// scale leaves a ReplicaSet of the right size alone, even if its annotations are out of date.
 func (r *rollout) scale(rs *appsv1.ReplicaSet, replicas int32) {
-	if desired, _ := r.sizeAnnotations(); *rs.Spec.Replicas == replicas && (replicas == 0 || rs.Annotations[desiredAnnotation] == desired) {
-		return
+	if *rs.Spec.Replicas != replicas {
+		r.resize(rs, replicas)
 	}
+}
+
+func (r *rollout) resize(rs *appsv1.ReplicaSet, replicas int32) {
 	r.update(rs, func(rs *appsv1.ReplicaSet) { r.setSize(rs, replicas) })
 	r.noteScaling(rs, *rs.Spec.Replicas, replicas)
 }

@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -52,12 +53,16 @@ func (r *rollout) setCondition(c appsv1.DeploymentCondition) {
 	r.d.Status.Conditions = append(r.d.Status.Conditions, c)
 }
 
+// tracksProgress is false for the longest deadline, which stands for none.
+func (r *rollout) tracksProgress() bool { return *r.d.Spec.ProgressDeadlineSeconds != math.MaxInt32 }
+
 func (r *rollout) setProgressing(status corev1.ConditionStatus, reason, message string) {
-	r.setCondition(appsv1.DeploymentCondition{Type: appsv1.DeploymentProgressing, Status: status, Reason: reason, Message: message})
+	if r.tracksProgress() {
+		r.setCondition(appsv1.DeploymentCondition{Type: appsv1.DeploymentProgressing, Status: status, Reason: reason, Message: message})
+	}
 }
 
-// notePause reports whether the Deployment is paused, and says so in its status.
-func (r *rollout) notePause() bool {
+func (r *rollout) notePause() {
 	switch reason := r.progressReason(); {
 	case reason == reasonTimedOut:
 	case r.d.Spec.Paused:
@@ -65,22 +70,15 @@ func (r *rollout) notePause() bool {
 	case reason == reasonPaused:
 		r.setProgressing(corev1.ConditionUnknown, "DeploymentResumed", "Deployment is resumed")
 	}
-	return r.d.Spec.Paused
 }
 
 func (r *rollout) updateCounts() {
 	status, all := &r.d.Status, r.all()
 	*status = appsv1.DeploymentStatus{ObservedGeneration: r.d.Generation, Conditions: status.Conditions, CollisionCount: status.CollisionCount}
-	var failure *appsv1.ReplicaSetCondition
 	for _, rs := range all {
 		status.Replicas += rs.Status.Replicas
 		status.ReadyReplicas += rs.Status.ReadyReplicas
 		status.AvailableReplicas += rs.Status.AvailableReplicas
-		for i, c := range rs.Status.Conditions {
-			if c.Type == appsv1.ReplicaSetReplicaFailure {
-				failure = &rs.Status.Conditions[i]
-			}
-		}
 	}
 	if r.current != nil {
 		status.UpdatedReplicas = r.current.Status.Replicas
@@ -94,11 +92,23 @@ func (r *rollout) updateCounts() {
 		c.Status, c.Reason, c.Message = corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability."
 	}
 	r.setCondition(c)
-	if failure == nil {
-		r.removeCondition(appsv1.DeploymentReplicaFailure)
-	} else {
-		r.setCondition(appsv1.DeploymentCondition{Type: appsv1.DeploymentReplicaFailure, Status: failure.Status, Reason: failure.Reason, Message: failure.Message})
+}
+
+// noteReplicaFailure passes on the failure of the current ReplicaSet, or else of the oldest that has one.
+func (r *rollout) noteReplicaFailure() {
+	sets := r.old
+	if r.current != nil {
+		sets = append([]*appsv1.ReplicaSet{r.current}, r.old...)
 	}
+	for _, rs := range sets {
+		for _, c := range rs.Status.Conditions {
+			if c.Type == appsv1.ReplicaSetReplicaFailure {
+				r.setCondition(appsv1.DeploymentCondition{Type: appsv1.DeploymentReplicaFailure, Status: c.Status, Reason: c.Reason, Message: c.Message})
+				return
+			}
+		}
+	}
+	r.removeCondition(appsv1.DeploymentReplicaFailure)
 }
 
 func (r *rollout) complete() bool {
@@ -108,8 +118,12 @@ func (r *rollout) complete() bool {
 
 // noteProgress sets Progressing by comparing the counts with the earlier ones. A
 // finished rollout stays finished, whatever becomes of its pods.
-func (r *rollout) noteProgress(before *appsv1.DeploymentStatus) {
-	now := &r.d.Status
+func (r *rollout) noteProgress() {
+	if !r.tracksProgress() {
+		r.removeCondition(appsv1.DeploymentProgressing)
+		return
+	}
+	now, before := &r.d.Status, &r.written.Status
 	if r.progressReason() == reasonAvailable && now.Replicas == now.UpdatedReplicas {
 		return
 	}
@@ -135,21 +149,23 @@ func (r *rollout) noteProgress(before *appsv1.DeploymentStatus) {
 // progressDeadline returns when a rollout that is under way times out.
 func (r *rollout) progressDeadline() (time.Time, bool) {
 	c := r.condition(appsv1.DeploymentProgressing)
-	if c == nil || c.Reason == reasonAvailable || c.Reason == reasonTimedOut || r.d.Spec.Paused {
+	if c == nil || c.Reason == reasonAvailable || c.Reason == reasonTimedOut || r.d.Spec.Paused || !r.tracksProgress() {
 		return time.Time{}, false
 	}
 	return c.LastUpdateTime.Add(time.Duration(*r.d.Spec.ProgressDeadlineSeconds)*time.Second + time.Second), true
 }
 
 // writeStatus also carries the revision annotation, which thus leaves the generation alone.
-func (r *rollout) writeStatus(before *appsv1.Deployment) {
+func (r *rollout) writeStatus() {
 	counts := func(s *appsv1.DeploymentStatus) [6]int64 {
 		return [...]int64{s.ObservedGeneration, int64(s.Replicas), int64(s.UpdatedReplicas), int64(s.ReadyReplicas), int64(s.AvailableReplicas), int64(s.UnavailableReplicas)}
 	}
-	now, old := &r.d.Status, &before.Status
+	now, old := &r.d.Status, &r.written.Status
 	if counts(now) != counts(old) || now.CollisionCount != old.CollisionCount || !slices.Equal(now.Conditions, old.Conditions) ||
-		!store.SameLabels(r.d.Annotations, before.Annotations) {
+		!store.SameLabels(r.d.Annotations, r.written.Annotations) {
 		written := *r.d // the server takes it over, and strips a fixture of its defaults
+		written.Status.Conditions = slices.Clone(now.Conditions)
 		r.Client.UpdateStatus(&written)
+		r.written, r.d.ResourceVersion = &written, written.ResourceVersion
 	}
 }

@@ -36,18 +36,27 @@ func available(rs *appsv1.ReplicaSet) int32 {
 	return min(rs.Status.AvailableReplicas, *rs.Spec.Replicas)
 }
 
+// nextSize returns what the current ReplicaSet may grow, or must shrink, to.
+func (r *rollout) nextSize(size int32) int32 {
+	replicas := *r.d.Spec.Replicas
+	if r.d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		return replicas
+	}
+	surge, _ := r.bounds()
+	return size + min(max(0, replicas+surge-wanted(r.all())), replicas-size)
+}
+
 // roll takes one step of a rolling update: up if there is room, otherwise down.
 func (r *rollout) roll() {
 	replicas := *r.d.Spec.Replicas
-	surge, unavailable := r.bounds()
-	room := max(0, replicas+surge-wanted(r.all()))
+	_, unavailable := r.bounds()
 	if r.current == nil {
-		r.createCurrent(min(room, replicas))
-		return
+		if r.createCurrent(r.nextSize(0)); r.current == nil {
+			return
+		}
 	}
-	r.refreshCurrent()
-	if size := *r.current.Spec.Replicas; size != min(size+room, replicas) {
-		r.scale(r.current, min(size+room, replicas))
+	if size := *r.current.Spec.Replicas; size != r.nextSize(size) {
+		r.scale(r.current, r.nextSize(size))
 		return
 	}
 
@@ -73,7 +82,6 @@ func (r *rollout) roll() {
 
 // recreate stops every old pod before it starts a new one.
 func (r *rollout) recreate() {
-	r.refreshCurrent()
 	waiting := false
 	for _, rs := range r.old {
 		waiting = waiting || *rs.Spec.Replicas > 0 || rs.Status.Replicas > 0 ||

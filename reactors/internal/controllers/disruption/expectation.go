@@ -6,12 +6,13 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/reactors/internal/scale"
 )
 
@@ -58,27 +59,30 @@ func (c *controller) totalScale(t *tally) (total int32, err error) {
 // scaleOf returns the workload that decides how many pods an owner has, and that number.
 // Fixtures whose owner is missing, or does not say, stand for as many as there have been.
 func (c *controller) scaleOf(o *owner) (types.UID, int32, error) {
-	entry, known := c.engine.Store.Owner(o.pod, &o.ref)
+	entry, _ := c.engine.Store.Owner(o.pod, &o.ref)
+	resource := c.engine.Store.Kinds.ForOwner(&o.ref)
 	switch {
 	case entry == nil && o.fixtures:
 		return o.ref.UID, o.peak, nil
-	case entry == nil && !known:
+	case resource == nil:
 		c.engine.WarnAbout(o.pod, "metadata.ownerReferences", "the cluster does not serve the owner's kind, so its budget allows no disruptions: load its CRD")
-		fallthrough
+		return "", 0, fmt.Errorf("no matches for kind %q in version %q", o.ref.Kind, o.ref.APIVersion)
+	case !resource.HasScale:
+		return "", 0, fmt.Errorf("%s does not implement the scale subresource", resource.GroupResource())
 	case entry == nil:
 		return "", 0, fmt.Errorf("found no controllers for pod %q", o.pod.Name)
 	}
-	if ref := metav1.GetControllerOfNoCopy(entry.Object); ref != nil && ref.Kind == "Deployment" && o.ref.Kind == "ReplicaSet" {
-		if deployment, _ := c.engine.Store.Owner(entry.Object, ref); deployment != nil {
-			entry = deployment
+	top := resource.View(entry.Object)
+	if ref := metav1.GetControllerOfNoCopy(top); ref != nil && ref.Kind == "Deployment" && resource == kinds.For[*appsv1.ReplicaSet]() {
+		if deployment, _ := c.engine.Store.Owner(top, ref); deployment != nil && deployment.Resource().Definition == nil {
+			entry, top = deployment, deployment.Object
 		}
 	}
-	switch replicas, ok := scale.Replicas(entry.Object); {
-	case !ok:
-		return "", 0, fmt.Errorf("%s does not implement the scale subresource", entry.Resource().GroupResource())
-	case replicas == nil && entry.Fixture:
+	switch replicas, _ := scale.Replicas(top); {
+	case replicas != nil:
+		return top.GetUID(), *replicas, nil
+	case entry.Fixture || resource.Definition == nil:
 		return o.ref.UID, o.peak, nil
-	default:
-		return entry.Object.GetUID(), ptr.Deref(replicas, 1), nil
 	}
+	return "", 0, scale.Unset(resource)
 }

@@ -1,13 +1,15 @@
-// Package replicaset is the ReplicaSet controller.
+// Package replicaset is the controller of ReplicaSets, and of any kind that behaves as they do.
 package replicaset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
@@ -18,94 +20,138 @@ import (
 )
 
 const (
-	actor = "replicaset-controller"
-	burst = 500 // pods made in one sync
+	burst = 500 // pods made or deleted in one sync
 	// maxReplicas keeps a slip of the keyboard from using up the machine's memory.
 	maxReplicas = 500_000
 )
 
-type controller struct {
-	workload.Controller
-	sets    store.View[*appsv1.ReplicaSet]
-	tallies map[store.Key]*tally // a missing one is rebuilt by the next sync
+// A Kind says how to treat objects of type T as ReplicaSets.
+type Kind[T kinds.Object] struct {
+	// Actor is the name under which the controller writes and records events.
+	Actor string
+	// Selector returns the selector of an object, which may be a fixture without its defaults.
+	Selector func(T) *metav1.LabelSelector
+	// View returns a valid object's metadata, spec and status as a ReplicaSet's. It need not fill in the selector.
+	View func(T) *appsv1.ReplicaSet
+	// WithStatus returns a shallow copy of an object that has the status.
+	WithStatus func(T, appsv1.ReplicaSetStatus) T
+	// ThinsOutNodes has a scale-down prefer the nodes with the most pods of the set and its siblings.
+	ThinsOutNodes bool
 }
 
-// Start adds the controller to e. It reacts to a change after about delay.
+type controller[T kinds.Object] struct {
+	workload.Controller
+	kind     Kind[T]
+	kindName string
+	sets     store.View[T]
+	tallies  map[store.Key]*tally // a missing one is rebuilt by the next sync
+	rankings rankings
+}
+
+// Start adds the ReplicaSet controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
-	c := &controller{
-		tallies: map[store.Key]*tally{},
-		sets:    store.ViewOf[*appsv1.ReplicaSet](e.Store),
+	StartFor(e, delay, Kind[*appsv1.ReplicaSet]{
+		Actor: "replicaset-controller", ThinsOutNodes: true,
+		Selector: func(rs *appsv1.ReplicaSet) *metav1.LabelSelector { return rs.Spec.Selector },
+		View:     func(rs *appsv1.ReplicaSet) *appsv1.ReplicaSet { return rs },
+		WithStatus: func(rs *appsv1.ReplicaSet, status appsv1.ReplicaSetStatus) *appsv1.ReplicaSet {
+			next := *rs
+			next.Status = status
+			return &next
+		},
+	})
+}
+
+// StartFor is Start for any kind.
+func StartFor[T kinds.Object](e *engine.Engine, delay time.Duration, kind Kind[T]) {
+	c := &controller[T]{
+		kind: kind, kindName: kinds.For[T]().Kind, sets: store.ViewOf[T](e.Store),
+		tallies: map[store.Key]*tally{}, rankings: rankings{},
 	}
-	c.Controller = workload.NewController(e, actor, delay, func(rs *appsv1.ReplicaSet) *metav1.LabelSelector { return rs.Spec.Selector }, c.sync)
+	c.Controller = workload.NewController(e, kind.Actor, delay, kind.Selector, c.sync)
 	c.sets.Subscribe(c.setChanged)
 	c.Pods.OnChange(c.podChanged)
 }
 
-func (c *controller) setChanged(change store.Change) {
+func (c *controller[T]) setChanged(change store.Change) {
 	key := store.KeyOf(change.Object())
 	if change.New == nil {
-		delete(c.tallies, key)
+		c.forget(key)
 	}
-	if change.Entry.Writer != actor {
+	if change.Entry.Writer != c.kind.Actor {
 		c.Queue.Add(key)
 	}
 }
 
-func (c *controller) podChanged(old, pod *corev1.Pod, _ *store.Entry) {
+// forget drops what has been counted for a set.
+func (c *controller[T]) forget(key store.Key) {
+	if t := c.tallies[key]; t != nil {
+		delete(c.rankings, t.family)
+		delete(c.tallies, key)
+	}
+}
+
+func (c *controller[T]) podChanged(old, pod *corev1.Pod, _ *store.Entry) {
+	if c.sets.Len() == 0 {
+		return
+	}
+	if len(c.rankings) > 0 && (old == nil || pod == nil || !ranksAlike(old, pod)) {
+		c.rerank(old, -1)
+		c.rerank(pod, +1)
+	}
 	if old != nil && pod != nil && countsAlike(old, pod) {
-		if key, _ := workload.ControllerKey(pod, "ReplicaSet"); podstate.Active(pod) && !ranksAlike(old, pod) && c.tallies[key] != nil {
-			c.tallies[key].removals = nil
-		}
 		return
 	}
 	c.recount(old, -1)
 	c.recount(pod, +1)
 	if pod != nil && workload.Adoptable(pod) {
 		for _, key := range c.Selectors.Selecting(pod.Namespace, pod.Labels) {
-			delete(c.tallies, key)
+			c.forget(key)
 			c.Queue.Add(key)
 		}
 	}
 }
 
-func (c *controller) recount(pod *corev1.Pod, sign int32) {
+func (c *controller[T]) recount(pod *corev1.Pod, sign int32) {
 	if pod == nil {
 		return
 	}
-	key, ok := workload.ControllerKey(pod, "ReplicaSet")
+	key, ok := workload.ControllerKey(pod, c.kindName)
 	if !ok {
 		return
 	}
 	if t := c.tallies[key]; t != nil && !t.count(pod, sign) {
-		delete(c.tallies, key)
+		c.forget(key)
 	}
 	c.Queue.Add(key)
 }
 
-func (c *controller) sync(key store.Key) {
-	rs, ok := workload.Get(c.Engine, c.sets, key)
+func (c *controller[T]) sync(key store.Key) {
+	owner, ok := workload.Get(c.Engine, c.sets, key)
 	if !ok {
 		c.Queue.Retry(key, nil)
 		return
 	}
-	t, selector := c.tallies[key], c.Selectors.Of(key)
-	if t == nil || !t.fits(rs, selector) {
-		delete(c.tallies, key)
-		t = newTally(rs, selector, workload.Claim(c.Client, c.Pods, rs, *selector))
-		c.tallies[key] = t
+	rs := c.kind.View(owner)
+	t, err := c.tallyOf(owner, rs)
+	if err != nil {
+		c.Queue.Retry(key, err)
+		return
 	}
 
 	// As in a real cluster, the status shows this sync's own work only after the next.
 	status, nextAvailable := t.status(c.Engine.Loop.Now())
-	var err error
-	if rs.DeletionTimestamp == nil {
-		err = c.resize(rs, t, *rs.Spec.Replicas-status.Replicas)
+	missing := *rs.Spec.Replicas - status.Replicas
+	switch {
+	case rs.DeletionTimestamp != nil:
+	case missing > 0:
+		err = c.grow(owner, rs, min(missing, burst))
+	case missing < 0:
+		err = c.shrink(owner, t, min(-missing, burst))
 	}
-	status.ObservedGeneration, status.Conditions = rs.Generation, c.conditions(rs.Status.Conditions, err, *rs.Spec.Replicas < status.Replicas)
+	status.ObservedGeneration, status.Conditions = rs.Generation, conditions(rs.Status.Conditions, err, missing < 0, c.Engine.Timestamp())
 	if !sameStatus(&status, &rs.Status) {
-		next := *rs
-		next.Status = status
-		c.Client.UpdateStatus(&next)
+		c.Client.UpdateStatus(c.kind.WithStatus(owner, status))
 	}
 	c.Queue.Retry(key, err)
 	if !nextAvailable.IsZero() {
@@ -113,34 +159,58 @@ func (c *controller) sync(key store.Key) {
 	}
 }
 
+// tallyOf returns a set's tally. Before it makes one, it adopts and releases pods.
+func (c *controller[T]) tallyOf(owner T, rs *appsv1.ReplicaSet) (*tally, error) {
+	key := store.KeyOf(owner)
+	selector := c.Selectors.Of(key)
+	if t := c.tallies[key]; t != nil && t.fits(rs, selector) {
+		return t, nil
+	}
+	c.forget(key)
+	pods, err := workload.ClaimAmong(c.Client, c.Pods, owner, *selector, podstate.Active)
+	if err != nil {
+		return nil, err
+	}
+	t := newTally(rs, selector, pods)
+	c.tallies[key] = t
+	delete(c.rankings, t.family) // it has not heard of this set's pods
+	return t, nil
+}
+
 func sameStatus(a, b *appsv1.ReplicaSetStatus) bool {
 	return a.Replicas == b.Replicas && a.ReadyReplicas == b.ReadyReplicas && kinds.Equal(a, b)
 }
 
-func (c *controller) resize(rs *appsv1.ReplicaSet, t *tally, missing int32) error {
+// grow creates n pods in batches that double, and stops after a batch in which one is refused.
+func (c *controller[T]) grow(owner T, rs *appsv1.ReplicaSet, n int32) (err error) {
 	if *rs.Spec.Replicas > maxReplicas {
-		err := fmt.Errorf("fakecluster simulates at most %d replicas of one workload", maxReplicas)
-		c.Engine.WarnAbout(rs, "spec.replicas", err.Error())
-		return err
+		err = fmt.Errorf("fakecluster simulates at most %d replicas of one workload", maxReplicas)
+		c.Engine.WarnAbout(owner, "spec.replicas", err.Error())
 	}
-	for range min(missing, burst) {
-		if err := workload.CreatePod(c.Client, rs, workload.NewPod(rs, &rs.Spec.Template)); err != nil {
-			return err
+	for batch := int32(1); n > 0 && err == nil; n, batch = n-batch, 2*batch {
+		for range min(batch, n) {
+			err = cmp.Or(err, workload.CreatePod(c.Client, owner, workload.NewPod(owner, &rs.Spec.Template)))
 		}
 	}
-	if missing < 0 {
-		for _, pod := range c.surplus(rs, t, int(-missing)) {
-			if err := workload.DeletePod(c.Client, rs, pod); err != nil {
-				t.removals = nil // it has lost pods that are still there
-				return err
-			}
-		}
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil
 	}
-	return nil
+	return err
+}
+
+// shrink deletes n pods. One that is refused does not spare the others.
+func (c *controller[T]) shrink(owner T, t *tally, n int32) (err error) {
+	for _, pod := range c.surplus(owner, t, int(n)) {
+		err = cmp.Or(err, workload.DeletePod(c.Client, owner, pod))
+	}
+	if err != nil {
+		delete(c.rankings, t.family) // it has lost pods that are still there
+	}
+	return err
 }
 
 // conditions has ReplicaFailure follow the outcome of a sync. It keeps its first message.
-func (c *controller) conditions(conditions []appsv1.ReplicaSetCondition, err error, shrinking bool) []appsv1.ReplicaSetCondition {
+func conditions(conditions []appsv1.ReplicaSetCondition, err error, shrinking bool, now metav1.Time) []appsv1.ReplicaSetCondition {
 	isFailure := func(c appsv1.ReplicaSetCondition) bool { return c.Type == appsv1.ReplicaSetReplicaFailure }
 	switch failed := slices.ContainsFunc(conditions, isFailure); {
 	case failed && err == nil:
@@ -151,8 +221,7 @@ func (c *controller) conditions(conditions []appsv1.ReplicaSetCondition, err err
 			reason = "FailedDelete"
 		}
 		return append(slices.Clip(conditions), appsv1.ReplicaSetCondition{
-			Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Reason: reason,
-			Message: err.Error(), LastTransitionTime: c.Engine.Timestamp(),
+			Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Reason: reason, Message: err.Error(), LastTransitionTime: now,
 		})
 	}
 	return conditions

@@ -2,99 +2,87 @@ package replicaset
 
 import (
 	"cmp"
-	"slices"
-	"strconv"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
 
-// A scale-down by less than one pod in this many is a small step.
-const smallStep = 16
+// A set with no more pods than this is ranked afresh for each scale-down.
+const smallSet = 16
 
-// A candidate is a pod and its place in the order of removal, lowest first.
-type candidate struct {
-	pod                                      *corev1.Pod
-	progress, cost, room, readySince, newest int64
+// rankings has, for each family, the ranking of the set that was last scaled down. They
+// are kept so that a rollout in small steps does not rank every pod at each.
+type rankings map[types.UID]*ranking
+
+// familyOf identifies the sets that have one controller. A set without one is a family of its own.
+func familyOf(set metav1.Object) types.UID { return cmp.Or(store.ControllerUID(set), set.GetUID()) }
+
+// surplus picks the n pods that a scale-down removes.
+func (c *controller[T]) surplus(owner T, t *tally, n int) []*corev1.Pod {
+	r := c.rankings[t.family]
+	if r == nil || r.set != t.owner {
+		r = newRanking(t.owner, c.crowds(owner))
+		for _, pod := range c.Pods.ControlledBy(owner) {
+			if podstate.Active(pod) && (*t.selector).Matches(labels.Set(pod.Labels)) {
+				r.add(c.Pods.Entry(store.KeyOf(pod)))
+			}
+		}
+	}
+	if c.rankings[t.family] = r; int(t.active)-n <= smallSet {
+		delete(c.rankings, t.family)
+	}
+	return r.take(n, c.Engine.Loop.Now())
 }
 
-// surplus picks the n pods that a scale-down removes: those that have got least
-// far, then the cheapest by annotation, then those on crowded nodes, then the newest.
-//
-// So that a rollout in small steps does not rank every pod at each, it works out
-// once the order in which steps of one would take them, and keeps that in the tally.
-func (c *controller) surplus(rs *appsv1.ReplicaSet, t *tally, n int) (pods []*corev1.Pod) {
-	if stepwise := n*smallStep < int(t.active); !stepwise {
-		t.removals = nil
-		for _, candidate := range c.rank(rs, false)[:n] {
-			pods = append(pods, candidate.pod)
-		}
-		return pods
+// crowds counts the active pods of a set and its siblings on each node. As in a real
+// cluster, it is nil for a set that has no controller, whose nodes thus make no difference.
+func (c *controller[T]) crowds(set T) map[string]int {
+	family := store.ControllerUID(set)
+	if family == "" || !c.kind.ThinsOutNodes {
+		return nil
 	}
-	if t.removals == nil {
-		for _, candidate := range c.rank(rs, true) {
-			t.removals = append(t.removals, c.Pods.Entry(store.KeyOf(candidate.pod)))
-		}
-	}
-	for ; len(pods) < n; t.removals = t.removals[1:] {
-		if pod := t.removals[0].Object.(*corev1.Pod); !t.removals[0].Removed() && podstate.Active(pod) && store.ControllerUID(pod) == rs.UID {
-			pods = append(pods, pod)
+	crowds := map[string]int{}
+	for _, entry := range c.Engine.Store.Dependents(family) {
+		if sibling, ok := entry.Object.(T); ok && store.ControllerUID(sibling) == family {
+			for _, pod := range c.Pods.ControlledBy(sibling) {
+				if podstate.Active(pod) {
+					crowds[pod.Spec.NodeName]++
+				}
+			}
 		}
 	}
-	return pods
+	return crowds
 }
 
-func (c *controller) rank(rs *appsv1.ReplicaSet, stepwise bool) []candidate {
-	var candidates []candidate
-	perNode := map[string]int64{}
-	for _, pod := range c.Pods.ControlledBy(rs) {
-		if !podstate.Active(pod) {
-			continue
-		}
-		next := candidate{pod: pod, progress: progress(pod), newest: -pod.CreationTimestamp.Unix()}
-		if text, ok := pod.Annotations[corev1.PodDeletionCost]; ok {
-			next.cost, _ = strconv.ParseInt(text, 10, 32)
-		}
-		if podstate.Ready(pod) {
-			next.readySince = -podstate.Condition(pod, corev1.PodReady).LastTransitionTime.Unix()
-		}
-		candidates = append(candidates, next)
-		perNode[pod.Spec.NodeName]++
+// rerank tells the ranking of a pod's family that this version of the pod has come or gone.
+func (c *controller[T]) rerank(pod *corev1.Pod, sign int) {
+	if pod == nil || !podstate.Active(pod) {
+		return
 	}
-	slices.SortFunc(candidates, compare)
-	for i := range candidates {
-		node := candidates[i].pod.Spec.NodeName
-		if candidates[i].room = -perNode[node]; stepwise {
-			perNode[node]-- // by the next pod's turn, this one has gone
-		}
+	key, _ := workload.ControllerKey(pod, c.kindName)
+	t := c.tallies[key]
+	if t == nil || t.owner != store.ControllerUID(pod) {
+		return
 	}
-	slices.SortFunc(candidates, compare)
-	return candidates
+	switch r := c.rankings[t.family]; {
+	case r == nil:
+	case r.set == t.owner && sign > 0:
+		delete(c.rankings, t.family)
+	default:
+		r.crowd(pod.Spec.NodeName, sign)
+	}
 }
 
-func compare(a, b candidate) int {
-	return cmp.Or(cmp.Compare(a.progress, b.progress), cmp.Compare(a.cost, b.cost), cmp.Compare(a.room, b.room),
-		cmp.Compare(a.readySince, b.readySince), cmp.Compare(a.newest, b.newest), cmp.Compare(a.pod.Name, b.pod.Name))
-}
-
-// ranksAlike reports whether two versions of a pod have the same place in the order of removal.
+// ranksAlike reports whether two versions of a pod have the same place in any ranking.
 func ranksAlike(a, b *corev1.Pod) bool {
-	return progress(a) == progress(b) && a.Annotations[corev1.PodDeletionCost] == b.Annotations[corev1.PodDeletionCost]
-}
-
-func progress(pod *corev1.Pod) int64 {
-	switch {
-	case pod.Spec.NodeName == "":
-		return 0
-	case pod.Status.Phase == corev1.PodPending:
-		return 1
-	case pod.Status.Phase == corev1.PodUnknown:
-		return 2
-	case !podstate.Ready(pod):
-		return 3
+	if !podstate.Active(a) || !podstate.Active(b) {
+		return podstate.Active(a) == podstate.Active(b)
 	}
-	return 4
+	return a.Spec.NodeName == b.Spec.NodeName && store.ControllerUID(a) == store.ControllerUID(b) && standingOf(a) == standingOf(b)
 }

@@ -15,19 +15,19 @@ import (
 
 // A tally counts a ReplicaSet's active pods as they change, so that a sync need not read them.
 type tally struct {
-	owner           types.UID
+	owner, family   types.UID
 	selector        *labels.Selector
 	templateLabels  map[string]string
 	minReadySeconds int32
 
 	active, labelled, ready int32
 	maturing                map[types.UID]time.Time // Ready pods, and when each becomes available
-	removals                []*store.Entry          // the order of scale-down; nil if it must be worked out
+	undated                 int32                   // Ready pods that do not say since when, and so never become available
 }
 
 func newTally(rs *appsv1.ReplicaSet, selector *labels.Selector, pods []*corev1.Pod) *tally {
 	t := &tally{
-		owner: rs.UID, selector: selector, templateLabels: rs.Spec.Template.Labels, minReadySeconds: rs.Spec.MinReadySeconds,
+		owner: rs.UID, family: familyOf(rs), selector: selector, templateLabels: rs.Spec.Template.Labels, minReadySeconds: rs.Spec.MinReadySeconds,
 		maturing: map[types.UID]time.Time{},
 	}
 	for _, pod := range pods {
@@ -38,7 +38,7 @@ func newTally(rs *appsv1.ReplicaSet, selector *labels.Selector, pods []*corev1.P
 
 // fits reports whether the tally still counts what rs needs counted.
 func (t *tally) fits(rs *appsv1.ReplicaSet, selector *labels.Selector) bool {
-	return t.owner == rs.UID && t.selector == selector && t.minReadySeconds == rs.Spec.MinReadySeconds &&
+	return t.owner == rs.UID && t.family == familyOf(rs) && t.selector == selector && t.minReadySeconds == rs.Spec.MinReadySeconds &&
 		store.SameLabels(t.templateLabels, rs.Spec.Template.Labels)
 }
 
@@ -55,19 +55,26 @@ func (t *tally) count(pod *corev1.Pod, sign int32) bool {
 	if !podstate.Active(pod) || store.ControllerUID(pod) != t.owner {
 		return true
 	}
-	if t.active += sign; sign > 0 {
-		t.removals = nil
+	if !(*t.selector).Matches(labels.Set(pod.Labels)) {
+		return false
 	}
-	if podstate.Ready(pod) {
-		t.ready += sign
-		if delete(t.maturing, pod.UID); sign > 0 && t.minReadySeconds > 0 {
-			t.maturing[pod.UID] = workload.AvailableAt(pod, t.minReadySeconds)
-		}
-	}
+	t.active += sign
 	if labels.ValidatedSetSelector(t.templateLabels).Matches(labels.Set(pod.Labels)) {
 		t.labelled += sign
 	}
-	return (*t.selector).Matches(labels.Set(pod.Labels))
+	if !podstate.Ready(pod) {
+		return true
+	}
+	switch t.ready += sign; {
+	case t.minReadySeconds == 0:
+	case podstate.Condition(pod, corev1.PodReady).LastTransitionTime.IsZero():
+		t.undated += sign
+	case sign > 0:
+		t.maturing[pod.UID] = workload.AvailableAt(pod, t.minReadySeconds)
+	default:
+		delete(t.maturing, pod.UID)
+	}
+	return true
 }
 
 // status returns the counts, and when the next pod becomes available, if one will.
@@ -80,6 +87,6 @@ func (t *tally) status(now time.Time) (status appsv1.ReplicaSetStatus, next time
 		}
 	}
 	return appsv1.ReplicaSetStatus{
-		Replicas: t.active, FullyLabeledReplicas: t.labelled, ReadyReplicas: t.ready, AvailableReplicas: t.ready - int32(len(t.maturing)),
+		Replicas: t.active, FullyLabeledReplicas: t.labelled, ReadyReplicas: t.ready, AvailableReplicas: t.ready - t.undated - int32(len(t.maturing)),
 	}, next
 }

@@ -2,6 +2,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
@@ -64,10 +66,13 @@ func NewPod(owner kinds.Object, template *corev1.PodTemplateSpec) *corev1.Pod {
 	return pod
 }
 
-// CreatePod creates a pod for owner, and records the outcome as an event.
+// CreatePod creates a pod for owner, and records the outcome as an event,
+// unless it is a refusal by a namespace that is terminating.
 func CreatePod(client engine.Client, owner kinds.Object, pod *corev1.Pod) error {
 	if err := client.Create(pod); err != nil {
-		client.Warning(owner, "FailedCreate", "Error creating: "+err.Error())
+		if !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+			client.Warning(owner, "FailedCreate", "Error creating: "+err.Error())
+		}
 		return err
 	}
 	client.Normal(owner, "SuccessfulCreate", "Created pod: "+pod.Name)
@@ -86,28 +91,35 @@ func DeletePod(client engine.Client, owner kinds.Object, pod *corev1.Pod) error 
 
 // Claim has owner adopt the orphans that it selects and release the objects that
 // it no longer selects, and returns the objects that it then controls.
+// A refusal is only in the trace, and leaves the object whose it was.
 func Claim[T kinds.Object](client engine.Client, view store.View[T], owner kinds.Object, selector labels.Selector) []T {
+	controlled, _ := ClaimAmong(client, view, owner, selector, func(T) bool { return true })
+	return controlled
+}
+
+// ClaimAmong is Claim for an owner that adopts and releases only the objects that it
+// cares for. It also returns the first refusal.
+func ClaimAmong[T kinds.Object](client engine.Client, view store.View[T], owner kinds.Object, selector labels.Selector, caresFor func(T) bool) (controlled []T, err error) {
 	if owner.GetDeletionTimestamp() != nil {
-		return view.ControlledBy(owner)
+		return view.ControlledBy(owner), nil
 	}
-	setOwners := func(obj T, change func([]metav1.OwnerReference) []metav1.OwnerReference) {
+	setOwner := func(obj T, refs ...metav1.OwnerReference) {
 		obj = obj.DeepCopyObject().(T)
-		obj.SetOwnerReferences(change(slices.DeleteFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() })))
-		_ = client.Update(obj) // a refusal is in the trace, and the object stays whose it was
+		others := slices.DeleteFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() })
+		obj.SetOwnerReferences(append(others, refs...))
+		err = cmp.Or(err, client.Update(obj))
 	}
 	for _, obj := range view.ControlledBy(owner) {
-		if !selector.Matches(labels.Set(obj.GetLabels())) {
-			setOwners(obj, func(others []metav1.OwnerReference) []metav1.OwnerReference { return others })
+		if caresFor(obj) && !selector.Matches(labels.Set(obj.GetLabels())) {
+			setOwner(obj)
 		}
 	}
 	for _, obj := range view.List(store.Query{Namespace: owner.GetNamespace(), Labels: selector}) {
-		if Adoptable(obj) && obj.GetNamespace() == owner.GetNamespace() {
-			setOwners(obj, func(others []metav1.OwnerReference) []metav1.OwnerReference {
-				return append(others, ControllerRef(owner))
-			})
+		if Adoptable(obj) && caresFor(obj) && obj.GetNamespace() == owner.GetNamespace() {
+			setOwner(obj, ControllerRef(owner))
 		}
 	}
-	return view.ControlledBy(owner)
+	return view.ControlledBy(owner), err
 }
 
 // Adoptable reports whether a controller that selects obj would adopt it.
