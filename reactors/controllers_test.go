@@ -88,9 +88,9 @@ func TestTwoReplicaSetsWithOneTemplateSettle(t *testing.T) {
 
 func TestSmallScaleDownsTakeTheCheapestAndThenLevelTheNodes(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
-		require.NoError(t, c.Add(sim.ReplicaSet("web", 60)))
+		require.NoError(t, c.Add(sim.Deployment("web", 60)))
 		scaleTo := func(n int) {
-			_, err := c.Client().AppsV1().ReplicaSets("default").Patch(t.Context(), "web", types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, n), metav1.PatchOptions{})
+			_, err := c.Client().AppsV1().Deployments("default").Patch(t.Context(), "web", types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, n), metav1.PatchOptions{})
 			require.NoError(t, err)
 			require.NoError(t, c.Settle())
 		}
