@@ -56,7 +56,8 @@ func (c *controller) hasTemplate(rs *appsv1.ReplicaSet, d *appsv1.Deployment) bo
 		return false
 	}
 	key, pair := store.KeyOf(d), templatePair{&rs.Spec.Template.Spec.Containers[0], &d.Spec.Template.Spec.Containers[0]}
-	if c.matched[key] != pair && !sameTemplate(&rs.Spec.Template, &d.Spec.Template) {
+	// The image tells most old ReplicaSets apart at once.
+	if pair[0].Image != pair[1].Image || c.matched[key] != pair && !sameTemplate(&rs.Spec.Template, &d.Spec.Template) {
 		return false
 	}
 	c.matched[key] = pair
