@@ -7,6 +7,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +21,7 @@ var budgetScenarios = []scenario{
 	{"budget-several-owners", budgetSeveralOwners},
 	{"budget-custom", budgetOverCustom},
 	{"budget-custom-no-scale", budgetOverCustomWithoutScale},
+	{"budget-job", budgetOverJob},
 	{"budget-lost-owners", budgetLostOwners},
 	{"budget-disrupted-pods", budgetDisruptedPods},
 	{"budget-stale-condition", budgetStaleCondition},
@@ -131,6 +133,15 @@ func (s *session) noteUnscalable() {
 		must(s.budgets().Patch(s.ctx, "web", types.MergePatchType, []byte(`{"spec":{"minAvailable":`+limit+`}}`), patchOpts))
 		s.noteBudget("minAvailable "+limit, "web")
 	}
+}
+
+func budgetOverJob(s *session) {
+	job := &batchv1.Job{ObjectMeta: named("web"), Spec: batchv1.JobSpec{Parallelism: ptr.To[int32](2), Template: template("web")}}
+	job.Spec.Template.Spec.SchedulerName, job.Spec.Template.Spec.RestartPolicy = nobody, corev1.RestartPolicyNever
+	must(s.client.BatchV1().Jobs(s.ns).Create(s.ctx, job, createOpts))
+	s.await("its pods", func() bool { return len(s.podsOf("web")) == 2 })
+	s.makeReady("1", everyPod)
+	s.noteUnscalable()
 }
 
 // budgetLostOwners has pods that are terminating, which the garbage collector leaves alone.
