@@ -6,6 +6,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/fakecluster/fakecluster/kubeletsim"
+	"github.com/fakecluster/fakecluster/sim"
 )
 
 // A cluster is what a scenario talks to: a real one, or either door of a simulated one.
@@ -21,6 +24,8 @@ type cluster struct {
 	forget  func()                // nil for a real cluster; makes the simulator forget its past, as a cache that has just started has
 
 	stopKubelet, startKubelet func(node string) // the second may take some seconds to show
+
+	script func(sim.Trait, ...kubeletsim.Behavior) error // nil for a real cluster
 }
 
 func connect(config *rest.Config) cluster {

@@ -54,6 +54,7 @@ func TestReplay(t *testing.T) {
 				sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 					target := door.open(c)
 					target.settle, target.forget = func() { check(c.Settle()) }, func() { check(c.Compact()) }
+					target.script = c.Script
 					target.compact = func(string) { target.forget() }
 					target.stopKubelet = func(node string) {
 						check(c.StopKubelet(node))

@@ -18,6 +18,7 @@ type Behavior struct {
 	aspect    aspect
 	topic     string // within the aspect
 	apply     func(*script)
+	total     func(*sharers) func(*script) // gives apply, once the pods are known
 	container string
 	err       error
 }

@@ -51,6 +51,7 @@ type Kubelets struct {
 	usageScripted bool
 	evictedAt     map[types.UID]time.Time // by controller: when it first lost a pod to pressure
 	fixtureClaims map[*store.Entry]claim
+	sharers       []*sharers
 	followers     followers
 	disks         disks // nil until a command runs
 }
@@ -74,6 +75,7 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 	k.nodeQueue = loop.NewQueue(e.Loop, "node status", delay, k.report)
 	k.pressureQueue = loop.NewQueue(e.Loop, "node pressure", delay, k.relieve)
 	k.leases, e.Logs = newLeases(k), k.openLog
+	e.Usage.OfPod, e.Usage.OfSystem = k.measure, k.measureSystem
 	k.pods.OnChange(k.podChanged)
 	k.nodes.OnChange(k.nodeChanged)
 	e.OnClose(func() {
@@ -85,6 +87,7 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 
 func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	k.followers.wake(entry)
+	k.reshare(pod, entry)
 	if k.mirrorChanged(old, pod, entry) {
 		return
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/podscript"
@@ -32,7 +31,7 @@ type script struct {
 
 	logs     []logLine
 	programs map[string]func(*Process) int
-	uses     map[corev1.ResourceName]resource.Quantity
+	uses     map[corev1.ResourceName]use
 }
 
 // An exit is how a container ends of its own accord.
@@ -80,7 +79,8 @@ func (k *Kubelets) AddScript(pods podscript.Selection, behaviors []Behavior) err
 			return b.err
 		}
 	}
-	k.rules.add(pods, behaviors, k.engine.Loop.Now())
+	k.rules.add(pods, k.share(pods, behaviors), k.engine.Loop.Now())
+	k.usageRescripted(pods, behaviors)
 	k.followers.wakeAll()
 	uses := slices.ContainsFunc(behaviors, func(b Behavior) bool { return b.aspect == usageAspect })
 	k.usageScripted = k.usageScripted || uses

@@ -7,6 +7,7 @@ package reactors
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	"k8s.io/client-go/kubernetes/fake"
@@ -46,6 +47,10 @@ func Start(e *engine.Engine, config Config) (*ControlPlane, error) {
 	definition.Start(e)
 	if config.APIOnly {
 		return p, bootstrap(e)
+	}
+	e.Kinds.ServeMetrics()
+	if !slices.Contains(config.Without, ResourceQuotaController) {
+		p.server.CountQuotasInBatches()
 	}
 	startControllers(e, config.Delay, config.Without)
 	if err := bootstrap(e); err != nil {

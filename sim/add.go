@@ -43,7 +43,7 @@ func byDependency(a, b kinds.Object) int {
 		switch obj.(type) {
 		case *corev1.Namespace, *kinds.CRD:
 			return 0
-		case *corev1.Node, *schedulingv1.PriorityClass, *corev1.ServiceAccount, *corev1.LimitRange, *storagev1.StorageClass:
+		case *corev1.Node, *schedulingv1.PriorityClass, *corev1.ServiceAccount, *corev1.LimitRange, *corev1.ResourceQuota, *storagev1.StorageClass:
 			return 1
 		case *corev1.Pod:
 			return 4

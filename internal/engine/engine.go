@@ -43,6 +43,8 @@ type Engine struct {
 	Heartbeats *Heartbeats
 	// Logs is set by the kubelets, if there are any.
 	Logs LogSource
+	// Usage is given by the kubelets, and read by the metrics API and the autoscaler.
+	Usage Usage
 
 	mu       sync.Mutex
 	time     timeline
@@ -198,6 +200,6 @@ func (e *Engine) Close() {
 			f()
 		}
 	}
-	e.stopped = ErrClosed
+	e.stopped, e.Usage = ErrClosed, Usage{}
 	e.Loop, e.Store, e.Trace, e.API, e.Heartbeats, e.Logs, e.events, e.closers = nil, nil, nil, nil, nil, nil, nil, nil
 }

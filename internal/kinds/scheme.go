@@ -39,8 +39,8 @@ func (c *Catalog) Register(scheme *runtime.Scheme, clusterScoped []runtime.Objec
 			continue
 		}
 		c.goTypes[gvk], c.goKinds[reflect.PointerTo(goType)] = goType, gvk
-		if _, ok := reflect.New(goType).Interface().(Object); !ok {
-			continue // a list, or options
+		if _, ok := reflect.New(goType).Interface().(Object); !ok || gvk.Group == MetricsGroup {
+			continue // a list, options, or metrics, which have resources of their own
 		}
 		def := &Definition{
 			Names:   apiextensionsv1.CustomResourceDefinitionNames{Kind: gvk.Kind, Plural: plural(gvk.Kind)},

@@ -25,9 +25,21 @@ type filed struct {
 	under    label
 }
 
+// NewSelectors returns an index for its owner to fill, with File.
+func NewSelectors() *Selectors {
+	return &Selectors{byKey: map[Key]*filed{}, byLabel: map[label][]*filed{}}
+}
+
+// File replaces the selector under key. Nil removes it.
+func (s *Selectors) File(key Key, selector labels.Selector) {
+	if s.set(key, nil); selector != nil {
+		s.add(key, nil, selector)
+	}
+}
+
 // IndexSelectors keeps an index of the selectors of the objects in v, which must be empty.
 func IndexSelectors[T kinds.Object](v View[T], selectorOf func(T) *metav1.LabelSelector) *Selectors {
-	s := &Selectors{byKey: map[Key]*filed{}, byLabel: map[label][]*filed{}}
+	s := NewSelectors()
 	v.Subscribe(func(c Change) {
 		var source *metav1.LabelSelector
 		if c.New != nil {
@@ -49,10 +61,12 @@ func (s *Selectors) set(key Key, source *metav1.LabelSelector) {
 			delete(s.byLabel, old.under)
 		}
 	}
-	selector, err := metav1.LabelSelectorAsSelector(source)
-	if source == nil || err != nil {
-		return
+	if selector, err := metav1.LabelSelectorAsSelector(source); source != nil && err == nil {
+		s.add(key, source, selector)
 	}
+}
+
+func (s *Selectors) add(key Key, source *metav1.LabelSelector, selector labels.Selector) {
 	f := &filed{key: key, source: source, selector: selector, under: label{namespace: key.Namespace}}
 	for i, l := range requiredLabels(key.Namespace, selector) {
 		if i == 0 || len(s.byLabel[l]) < len(s.byLabel[f.under]) {

@@ -28,6 +28,7 @@ type Chain struct {
 	priorityClasses store.View[*schedulingv1.PriorityClass]
 	storageClasses  store.View[*storagev1.StorageClass]
 	limitRanges     store.View[*corev1.LimitRange]
+	quotas          store.View[*corev1.ResourceQuota]
 	token           *corev1.ProjectedVolumeSource // shared by every pod
 	ignoresAccounts bool
 }
@@ -40,6 +41,7 @@ func New(e *engine.Engine) *Chain {
 		accounts:        store.ViewOf[*corev1.ServiceAccount](e.Store),
 		priorityClasses: store.ViewOf[*schedulingv1.PriorityClass](e.Store),
 		storageClasses:  store.ViewOf[*storagev1.StorageClass](e.Store),
+		quotas:          store.ViewOf[*corev1.ResourceQuota](e.Store),
 		limitRanges:     store.ViewOf[*corev1.LimitRange](e.Store),
 	}
 }

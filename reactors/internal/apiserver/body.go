@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,6 +26,8 @@ type write struct {
 	sent    []byte // encoded, if it came from a caller
 	fixture bool   // it replaces one, so it may be invalid and yet be stored
 	applied bool   // its managed fields are set already
+
+	charged []*corev1.ResourceQuota // with the status that they have once it is stored
 }
 
 // body returns the write that a request's object asks for.
@@ -129,5 +132,6 @@ func (s *Server) put(w *write, old kinds.Object) error {
 		return apierrors.NewBadRequest(err.Error())
 	}
 	s.ownership.Stored(w.Request, s.table(w.Request).Put(w.obj, w.Cause), old, w.sent)
+	s.putQuotas(w)
 	return nil
 }

@@ -98,7 +98,7 @@ func (s *Server) prepareNew(w *write) error {
 	return nil
 }
 
-// approve is the last word on a valid object: the warnings, the built-in rules and the user's hooks.
+// approve is the last word on a valid object: the warnings, the built-in rules, the user's hooks and the quotas.
 func (s *Server) approve(w *write, old kinds.Object) error {
 	resource := kinds.ForObject(w.obj)
 	if !w.Simulated && !w.fixture && (w.Subresource == "" || w.Subresource == "status" && isPods(resource)) {
@@ -110,7 +110,11 @@ func (s *Server) approve(w *write, old kinds.Object) error {
 	if err := s.admission.Validate(resource, w.obj, old); err != nil {
 		return err
 	}
-	return s.validate(w.Request, w.obj, old)
+	err := s.validate(w.Request, w.obj, old)
+	if err == nil {
+		w.charged, err = s.admission.Charge(resource, w.obj, old, s.engine.Loop.Now())
+	}
+	return err
 }
 
 // generateName names an object that has only a prefix, within 63 characters.

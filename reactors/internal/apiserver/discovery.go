@@ -78,6 +78,8 @@ var allVerbs = []string{"create", "delete", "get", "list", "patch", "update", "w
 
 func verbs(r *kinds.Resource) []string {
 	switch {
+	case r.Measured():
+		return allVerbs[2:4]
 	case !r.Stored:
 		return allVerbs[:1]
 	case only[*corev1.Namespace](r):

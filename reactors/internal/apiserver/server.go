@@ -36,6 +36,8 @@ type Server struct {
 	watches   *watches
 	snapshots []*snapshot        // of the lists that are being paged through
 	retired   map[types.UID]bool // of the fixtures that have gone
+
+	countsQuotas bool // see CountQuotasInBatches
 }
 
 // Start makes a server and installs it as e.API. If it runs alone, as envtest's does,
@@ -93,6 +95,8 @@ func (s *Server) route(req *engine.Request) (resp engine.Response, err error) {
 		s.engine.Store.Demand(req.Resource, req.Namespace)
 	}
 	switch verb, sub := req.Verb, req.Subresource; {
+	case req.Resource.Measured():
+		return s.measure(req)
 	case !req.Resource.Stored:
 		return created(s.review(req))
 	case sub == "scale":

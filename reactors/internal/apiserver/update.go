@@ -94,7 +94,7 @@ func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
 		return nil, err
 	}
 	obj := w.obj
-	if !w.Simulated || len(s.hooks) > 0 && w.Subresource == "" { // components write only valid metadata
+	if !w.Simulated || w.Subresource == "scale" || len(s.hooks) > 0 && w.Subresource == "" { // components write only valid metadata
 		errs = append(newErrors(entry, obj, old, metadataUpdateErrors), errs...)
 		errs = append(errs, s.versionErrors(w, old)...)
 	}

@@ -10,21 +10,41 @@ import (
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/quota"
 )
 
-// retryEarly syncs the keys that are backing off when something appears that admission may have
-// lacked. Their own retries are deadlines, so Settle would miss the one that succeeds.
+// retryEarly syncs the keys that are backing off when something appears that admission may have lacked,
+// or a quota has more room. Their own retries are deadlines, so Settle would miss the one that succeeds.
 func retryEarly(e *engine.Engine, queue *loop.Queue[store.Key]) {
-	for _, needed := range []*kinds.Resource{kinds.For[*corev1.ServiceAccount](), kinds.For[*schedulingv1.PriorityClass]()} {
-		e.Store.Table(needed).Subscribe(func(c store.Change) {
-			if c.Old != nil {
-				return
+	retry := func(c store.Change) {
+		if !mayAdmitMore(c) {
+			return
+		}
+		for _, key := range slices.SortedFunc(queue.Failing(), store.Key.Compare) {
+			if namespace := c.Object().GetNamespace(); namespace == "" || namespace == key.Namespace {
+				queue.Add(key)
 			}
-			for _, key := range slices.SortedFunc(queue.Failing(), store.Key.Compare) {
-				if namespace := c.New.GetNamespace(); namespace == "" || namespace == key.Namespace {
-					queue.Add(key)
-				}
-			}
-		})
+		}
 	}
+	for _, needed := range [...]*kinds.Resource{
+		kinds.For[*corev1.ServiceAccount](), kinds.For[*schedulingv1.PriorityClass](), kinds.For[*corev1.LimitRange](), kinds.For[*corev1.ResourceQuota](),
+	} {
+		e.Store.Table(needed).Subscribe(retry)
+	}
+}
+
+func mayAdmitMore(c store.Change) bool {
+	if _, isQuota := c.Object().(*corev1.ResourceQuota); !isQuota {
+		return c.Old == nil
+	}
+	if c.Old == nil || c.New == nil {
+		return c.New == nil
+	}
+	before, after := c.Old.(*corev1.ResourceQuota).Status, c.New.(*corev1.ResourceQuota).Status
+	for name, used := range before.Used {
+		if used.Cmp(after.Used[name]) > 0 {
+			return true
+		}
+	}
+	return len(after.Used) > len(before.Used) || !quota.Equal(before.Hard, after.Hard)
 }
