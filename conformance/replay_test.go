@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 
+	"github.com/fakecluster/fakecluster/reactors"
 	"github.com/fakecluster/fakecluster/sim"
 	"github.com/fakecluster/fakecluster/sim/crdvalidation"
 )
@@ -20,6 +21,9 @@ import (
 const replayNamespace = "conformance0"
 
 var wholeLines = cmp.Comparer(func(a, b string) bool { return a == b })
+
+// withoutCloud matches the recorded control plane, which has no cloud controller to give load balancers an address.
+var withoutCloud = sim.WithoutControllers(reactors.LoadBalancerController)
 
 // A door is a way into a simulated cluster.
 type door struct {
@@ -64,7 +68,7 @@ func TestReplay(t *testing.T) {
 					if diff := cmp.Diff(want, strings.Split(play(t, sc, target, replayNamespace), "\n"), wholeLines); diff != "" {
 						t.Errorf("the simulator departs from the recording (-real +simulated):\n%s", diff)
 					}
-				}, sim.WithCRDValidation(crdvalidation.Upstream()))
+				}, sim.WithCRDValidation(crdvalidation.Upstream()), withoutCloud)
 			})
 		}
 	}

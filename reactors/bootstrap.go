@@ -35,7 +35,7 @@ func bootstrap(e *engine.Engine) error {
 			return err
 		}
 	}
-	return nil
+	return addAPIService(e)
 }
 
 // addStorageClass creates the default class, which stops being so when the user brings one.

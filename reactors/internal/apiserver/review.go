@@ -21,12 +21,12 @@ func (s *Server) review(req *engine.Request) (runtime.Object, error) {
 		if obj.Spec.Token == "" {
 			return nil, apierrors.NewBadRequest("token is required for TokenReview in authentication")
 		}
-		if obj.Status, err = s.authenticate(&obj.Spec); err != nil {
+		if obj.Status, err = s.Authenticate(&obj.Spec); err != nil {
 			obj.Status.Error = err.Error()
 		}
 		return obj, nil
 	case *authenticationv1.SelfSubjectReview:
-		obj.Status.UserInfo = authenticationv1.UserInfo{Username: req.Actor, Groups: []string{"system:masters", "system:authenticated"}}
+		obj.Status.UserInfo = s.userInfo(req.Actor)
 		return obj, nil
 	case *authorizationv1.SubjectAccessReview:
 		obj.Status = allowed

@@ -34,6 +34,7 @@ type Server struct {
 	services  *services.Allocator
 	budgets   *store.Selectors
 	watches   *watches
+	tokens    *signer
 	snapshots []*snapshot        // of the lists that are being paged through
 	retired   map[types.UID]bool // of the fixtures that have gone
 

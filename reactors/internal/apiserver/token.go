@@ -1,14 +1,7 @@
 package apiserver
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,8 +20,7 @@ import (
 
 const issuer = "https://kubernetes.default.svc"
 
-// claims are those of a service account's token, a JWT. Its key follows from the
-// seed, so it proves nothing: only a TokenReview takes it.
+// claims are those of the token that a TokenRequest gets.
 type claims struct {
 	Audiences  []string `json:"aud"`
 	Expires    int64    `json:"exp"`
@@ -48,7 +40,7 @@ type claims struct {
 
 type claimedName struct {
 	Name string    `json:"name"`
-	UID  types.UID `json:"uid"`
+	UID  types.UID `json:"uid,omitempty"`
 }
 
 // bindings returns where the claims name an object of each kind.
@@ -75,7 +67,7 @@ func (s *Server) issueToken(req *engine.Request) (runtime.Object, error) {
 	}
 	c := claims{
 		Audiences: spec.Audiences, Expires: now.Unix() + *spec.ExpirationSeconds, Issued: now.Unix(), NotBefore: now.Unix(),
-		Issuer: issuer, ID: s.rand.UUID(), Subject: "system:serviceaccount:" + req.Namespace + ":" + req.Name,
+		Issuer: issuer, ID: s.rand.UUID(), Subject: AccountUser(req.Namespace, req.Name),
 	}
 	c.Kubernetes.Namespace, c.Kubernetes.ServiceAccount = req.Namespace, &claimedName{req.Name, account.Object.GetUID()}
 	if ref := spec.BoundObjectRef; ref != nil {
@@ -84,8 +76,7 @@ func (s *Server) issueToken(req *engine.Request) (runtime.Object, error) {
 		}
 	}
 	request.ObjectMeta = metav1.ObjectMeta{Name: req.Name, Namespace: req.Namespace, CreationTimestamp: now}
-	payload, _ := json.Marshal(c) // it has only strings and numbers
-	request.Status = authenticationv1.TokenRequestStatus{Token: s.sign(payload), ExpirationTimestamp: metav1.Unix(c.Expires, 0)}
+	request.Status = authenticationv1.TokenRequestStatus{Token: sign(s.signer(), c), ExpirationTimestamp: metav1.Unix(c.Expires, 0)}
 	return request, nil
 }
 
@@ -117,6 +108,12 @@ func (s *Server) bindToken(c *claims, ref *authenticationv1.BoundObjectReference
 			"the UID in the bound object reference (%s) does not match the UID in record. The object might have been deleted and then recreated", ref.UID))
 	}
 	*place = &claimedName{ref.Name, obj.GetUID()}
+	if pod, ok := obj.(*corev1.Pod); ok && pod.Spec.NodeName != "" {
+		c.Kubernetes.Node = &claimedName{Name: pod.Spec.NodeName}
+		if node := s.claimed(c, "Node", pod.Spec.NodeName); node != nil {
+			c.Kubernetes.Node.UID = node.GetUID()
+		}
+	}
 	return nil
 }
 
@@ -129,45 +126,4 @@ func (s *Server) claimed(c *claims, kind, name string) kinds.Object {
 		return entry.Object
 	}
 	return nil
-}
-
-func (s *Server) sign(payload []byte) string {
-	encode := base64.RawURLEncoding.EncodeToString
-	signed := encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(payload)
-	mac := hmac.New(sha256.New, []byte(s.engine.Loop.Rand("token key").Hex("")))
-	mac.Write([]byte(signed))
-	return signed + "." + encode(mac.Sum(nil))
-}
-
-// authenticate says whose a token is.
-func (s *Server) authenticate(spec *authenticationv1.TokenReviewSpec) (status authenticationv1.TokenReviewStatus, err error) {
-	var c claims
-	parts := strings.Split(spec.Token, ".")
-	payload, err := base64.RawURLEncoding.DecodeString(parts[len(parts)/2])
-	if err != nil || s.sign(payload) != spec.Token || json.Unmarshal(payload, &c) != nil {
-		return status, errors.New("invalid bearer token")
-	}
-	wanted := spec.Audiences
-	if len(wanted) == 0 {
-		wanted = []string{issuer}
-	}
-	audiences := slices.DeleteFunc(slices.Clone(wanted), func(a string) bool { return !slices.Contains(c.Audiences, a) })
-	if len(audiences) == 0 {
-		return status, fmt.Errorf("[invalid bearer token, token audiences %q is invalid for the target audiences %q]", c.Audiences, wanted)
-	}
-	if c.Expires < s.engine.Timestamp().Unix() {
-		return status, errors.New("[invalid bearer token, service account token has expired]")
-	}
-	for kind, name := range c.bindings() {
-		if *name == nil {
-			continue
-		}
-		if obj := s.claimed(&c, kind, (*name).Name); obj == nil || obj.GetUID() != (*name).UID {
-			return status, errors.New("[invalid bearer token, service account token has been invalidated]")
-		}
-	}
-	return authenticationv1.TokenReviewStatus{Authenticated: true, Audiences: audiences, User: authenticationv1.UserInfo{
-		Username: c.Subject, UID: string(c.Kubernetes.ServiceAccount.UID),
-		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + c.Kubernetes.Namespace, "system:authenticated"},
-	}}, nil
 }

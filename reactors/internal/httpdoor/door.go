@@ -3,14 +3,13 @@ package httpdoor
 
 import (
 	"bytes"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/reactors/internal/caller"
@@ -22,9 +21,12 @@ type Door struct {
 	caller *caller.Caller
 	actor  string
 	specs  *specs
+	token  string                     // that the caller must bear; empty in memory
+	user   *authenticationv1.UserInfo // what a service account's token says of it
 }
 
-// New returns a door whose requests are made under the name actor, unless they impersonate another.
+// New returns a door whose requests are made under the name actor, unless they bear a
+// service account's token or impersonate another.
 func New(e *engine.Engine, actor string) *Door {
 	return &Door{engine: e, caller: caller.New(e), actor: actor, specs: &specs{}}
 }
@@ -50,7 +52,7 @@ func (d *Door) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := r.Context().Err(); err != nil {
 		return nil, err
 	}
-	reply, err := d.answer(r)
+	reply, err := d.admit(r)
 	if err != nil {
 		return nil, err
 	}
@@ -66,22 +68,11 @@ func (d *Door) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // ServeHTTP implements http.Handler.
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	reply, err := d.answer(r)
+	reply, err := d.admit(r)
 	if err != nil {
 		reply = refusal(plainJSON, unavailable(err))
 	}
 	reply.write(w)
-}
-
-// Guarded returns a handler that lets through only the requests that bear the token.
-func (d *Door) Guarded(token string) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
-			refusal(plainJSON, apierrors.NewUnauthorized("Unauthorized")).write(w)
-			return
-		}
-		d.ServeHTTP(w, r)
-	})
 }
 
 func (r *reply) write(w http.ResponseWriter) {

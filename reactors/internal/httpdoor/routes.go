@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -80,6 +81,9 @@ func (d *Door) call(r *http.Request, req *engine.Request, format format) (*reply
 	resp, err := d.caller.Call(req)
 	if err != nil {
 		return nil, err
+	}
+	if review, ok := resp.Object.(*authenticationv1.SelfSubjectReview); ok && d.user != nil && req.Actor == d.actor {
+		review.Status.UserInfo = *d.user
 	}
 	if req.Log != nil {
 		return d.logReply(r.Context(), resp.Log), nil

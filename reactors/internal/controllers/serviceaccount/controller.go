@@ -5,12 +5,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
-	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
 
 const (
@@ -21,28 +20,12 @@ const (
 // Start adds the controller to e. It reacts to a change after about delay, and at
 // once to a namespace that is a fixture or that the cluster comes with.
 func Start(e *engine.Engine, delay time.Duration) {
-	client := e.Client(actor)
-	namespaces, accounts := store.ViewOf[*corev1.Namespace](e.Store), store.ViewOf[*corev1.ServiceAccount](e.Store)
-	var queue *loop.Queue[string]
-	queue = loop.NewQueue(e.Loop, actor, delay, func(namespace string) {
-		ns := namespaces.Get(store.Key{Name: namespace})
-		var err error
-		if ns != nil && ns.DeletionTimestamp == nil && accounts.Get(store.Key{Namespace: namespace, Name: defaultName}) == nil {
-			err = client.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: defaultName}})
+	client, accounts := e.Client(actor), store.ViewOf[*corev1.ServiceAccount](e.Store)
+	queue := workload.ForEachNamespace(e, actor, delay, func(namespace string) error {
+		if accounts.Get(store.Key{Namespace: namespace, Name: defaultName}) != nil {
+			return nil
 		}
-		if !apierrors.IsForbidden(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-			err = nil // a fixture's odd name or phase will not mend, and the trace shows it
-		}
-		queue.Retry(namespace, err)
-	})
-	namespaces.OnChange(func(old, ns *corev1.Namespace, entry *store.Entry) {
-		switch {
-		case old != nil:
-		case entry.Fixture || entry.Simulated:
-			queue.AddAt(ns.Name, e.Loop.Now())
-		default:
-			queue.Add(ns.Name)
-		}
+		return client.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: defaultName}})
 	})
 	accounts.OnChange(func(old, account *corev1.ServiceAccount, _ *store.Entry) {
 		if account == nil && old.Name == defaultName {
