@@ -209,7 +209,7 @@ func TestClose(t *testing.T) {
 	require.NoError(t, c.Add(sim.Deployment("web", 1)))
 	require.NoError(t, c.Settle())
 	web := c.Observe("deploy/web")
-	w, err := c.Client().CoreV1().ConfigMaps("").Watch(t.Context(), metav1.ListOptions{})
+	w, err := c.Client().CoreV1().Secrets("").Watch(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
 
 	c.Close()

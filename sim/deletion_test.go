@@ -31,7 +31,8 @@ func TestDeletingAFixtureNamespaceEmptiesIt(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, c.Settle())
 	require.Nil(t, sim.Get[*corev1.Namespace](c, "shop"))
-	require.Empty(t, sim.List[*corev1.ConfigMap](c))
+	require.Nil(t, sim.Get[*corev1.ConfigMap](c, "shop/a"))
+	require.Len(t, sim.List[*corev1.ConfigMap](c), 4, "the root CA of each system namespace")
 }
 
 func TestADefinitionGoesWithAFixtureThatWasStoredAsDeleted(t *testing.T) {

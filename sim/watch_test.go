@@ -41,6 +41,9 @@ func TestWatchNeverOverflows(t *testing.T) {
 
 		stopped.Stop()
 		stopped.Stop()
+		for range 4 {
+			require.Equal(t, "kube-root-ca.crt", (<-late.ResultChan()).Object.(*corev1.ConfigMap).Name)
+		}
 		for i := range 2000 {
 			require.Equal(t, fmt.Sprint("m", i), (<-late.ResultChan()).Object.(*corev1.ConfigMap).Name)
 		}
