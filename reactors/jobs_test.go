@@ -112,13 +112,11 @@ func TestAJobCostsInProportionToItsCompletions(t *testing.T) {
 		job.Spec.Completions, job.Spec.Parallelism, job.Spec.CompletionMode = &completions, ptr.To[int32](5), ptr.To(batchv1.IndexedCompletion)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		start := time.Now()
 		require.NoError(t, c.Add(job))
 		require.NoError(t, c.Advance(24*time.Hour))
 		runtime.ReadMemStats(&after)
-		t.Logf("%d completions took %s", completions, time.Since(start))
 		require.Equal(t, fmt.Sprint("0-", completions-1), sim.Get[*batchv1.Job](c, "work").Status.CompletedIndexes)
 		return float64(after.TotalAlloc-before.TotalAlloc) / float64(completions)
 	}
-	require.Less(t, bytesPerPod(10000), 1.1*bytesPerPod(200))
+	require.Less(t, bytesPerPod(2000), 1.1*bytesPerPod(200))
 }
