@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/component-helpers/storage/ephemeral"
 
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/kubeletsim/internal/files"
@@ -29,7 +30,7 @@ func (k *Kubelets) keepDisks() {
 	k.disks = disks{}
 	k.engine.Store.Subscribe(func(c store.Change) {
 		volume, _ := c.New.(*corev1.PersistentVolume)
-		recycled := volume != nil && volume.Spec.ClaimRef == nil && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRecycle
+		recycled := volume != nil && volume.Status.Phase == corev1.VolumeAvailable && volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRecycle
 		if c.New == nil || recycled {
 			delete(k.disks, c.Object().GetUID())
 		}
@@ -61,6 +62,8 @@ func (k *Kubelets) mount(pod *corev1.Pod, v *corev1.Volume) files.Mount {
 	switch {
 	case v.PersistentVolumeClaim != nil:
 		return files.Mount{Disk: k.claimDisk(pod, v.PersistentVolumeClaim.ClaimName), ReadOnly: v.PersistentVolumeClaim.ReadOnly}
+	case v.Ephemeral != nil:
+		return files.Mount{Disk: k.claimDisk(pod, ephemeral.VolumeClaimName(pod, v))}
 	case v.HostPath != nil:
 		owner := pod.UID
 		if node := k.nodes.Get(store.Key{Name: pod.Spec.NodeName}); node != nil {
@@ -93,9 +96,9 @@ func (k *Kubelets) mount(pod *corev1.Pod, v *corev1.Volume) files.Mount {
 // claimDisk returns the files of the claim's volume or, for a fixture that has none, of the claim.
 func (k *Kubelets) claimDisk(pod *corev1.Pod, name string) files.Disk {
 	owner := types.UID(pod.Namespace + "/" + name)
-	if claim := store.ViewOf[*corev1.PersistentVolumeClaim](k.engine.Store).Get(store.Key{Namespace: pod.Namespace, Name: name}); claim != nil {
+	if claim := k.storage.Claims.Get(store.Key{Namespace: pod.Namespace, Name: name}); claim != nil {
 		owner = cmp.Or(claim.UID, owner)
-		if volume := store.ViewOf[*corev1.PersistentVolume](k.engine.Store).Get(store.Key{Name: claim.Spec.VolumeName}); volume != nil {
+		if volume := k.storage.VolumeOf(claim); volume != nil {
 			owner = volume.UID
 		}
 	}

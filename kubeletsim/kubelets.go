@@ -32,6 +32,7 @@ type Kubelets struct {
 
 	configMaps store.View[*corev1.ConfigMap]
 	secrets    store.View[*corev1.Secret]
+	storage    storage
 	waiters    map[reference]map[*worker]struct{}
 	usage      map[string]*usage  // by node
 	rejected   map[types.UID]bool // controllers that have had a pod rejected
@@ -69,8 +70,8 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 	}
 	k.configMaps, k.secrets = store.ViewOf[*corev1.ConfigMap](e.Store), store.ViewOf[*corev1.Secret](e.Store)
 	k.waiters, k.usage, k.nextRetry = map[reference]map[*worker]struct{}{}, map[string]*usage{}, k.jitteredRetry
-	k.configMaps.Subscribe(func(c store.Change) { k.provided(reference{false, store.KeyOf(cmp.Or(c.New, c.Old))}) })
-	k.secrets.Subscribe(func(c store.Change) { k.provided(reference{true, store.KeyOf(cmp.Or(c.New, c.Old))}) })
+	k.configMaps.Subscribe(func(c store.Change) { k.provided(reference{configMapKind, store.KeyOf(cmp.Or(c.New, c.Old))}) })
+	k.secrets.Subscribe(func(c store.Change) { k.provided(reference{secretKind, store.KeyOf(cmp.Or(c.New, c.Old))}) })
 	k.podQueue = loop.NewQueue(e.Loop, actor, delay, k.syncPod)
 	k.nodeQueue = loop.NewQueue(e.Loop, "node status", delay, k.report)
 	k.pressureQueue = loop.NewQueue(e.Loop, "node pressure", delay, k.relieve)
@@ -78,6 +79,7 @@ func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
 	e.Usage.OfPod, e.Usage.OfSystem = k.measure, k.measureSystem
 	k.pods.OnChange(k.podChanged)
 	k.nodes.OnChange(k.nodeChanged)
+	k.followStorage(delay)
 	e.OnClose(func() {
 		k.followers.wakeAll()
 		*k = Kubelets{}

@@ -1,7 +1,6 @@
 package kubeletsim
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,14 +21,25 @@ const (
 	rootCA = "kube-root-ca.crt"
 )
 
-// A reference names a ConfigMap or a Secret.
+// A reference names something that a pod may have to wait for.
 type reference struct {
-	secret bool
+	kind referenceKind
 	store.Key
 }
 
+type referenceKind uint8
+
+const (
+	configMapKind referenceKind = iota
+	secretKind
+	claimKind
+	driverKind
+	attachmentKind // its key is a node and a volume
+)
+
 // mounts is the state of a pod's volumes.
 type mounts struct {
+	claimed bool // those of its claims are in place
 	done    bool
 	awaited bool // what was missing may have come, so the next try is work in progress
 	retryAt time.Time
@@ -38,7 +48,7 @@ type mounts struct {
 
 // lookUp reports whether the object exists, and has the key if one is given.
 func (k *Kubelets) lookUp(ref reference, key string, binaryToo bool) (exists, hasKey bool) {
-	if ref.secret {
+	if ref.kind == secretKind {
 		secret := k.secrets.Get(ref.Key)
 		if exists = secret != nil; exists {
 			_, hasKey = secret.Data[key]
@@ -65,16 +75,15 @@ func (w *worker) lacks(n need) string {
 	if w.entry.Fixture || ptr.Deref(n.optional, false) || !n.secret && n.name == rootCA {
 		return ""
 	}
-	ref := reference{n.secret, store.Key{Namespace: w.pod.Namespace, Name: n.name}}
+	ref, kind := reference{configMapKind, store.Key{Namespace: w.pod.Namespace, Name: n.name}}, "ConfigMap"
+	if n.secret {
+		ref.kind, kind = secretKind, "Secret"
+	}
 	exists, hasKey := w.lookUp(ref, n.key, n.volume)
 	if exists && hasKey {
 		return ""
 	}
 	w.await(ref)
-	kind := "ConfigMap"
-	if n.secret {
-		kind = "Secret"
-	}
 	switch {
 	case !exists:
 		return fmt.Sprintf("%s %q not found", strings.ToLower(kind), n.name)
@@ -110,7 +119,7 @@ func (k *Kubelets) provided(ref reference) {
 	if len(k.waiters[ref]) == 0 {
 		return
 	}
-	for _, w := range slices.SortedFunc(maps.Keys(k.waiters[ref]), func(a, b *worker) int { return cmp.Compare(a.pod.Name, b.pod.Name) }) {
+	for _, w := range slices.SortedFunc(maps.Keys(k.waiters[ref]), func(a, b *worker) int { return store.KeyOf(a.pod).Compare(store.KeyOf(b.pod)) }) {
 		w.stopAwaiting()
 		w.mounts.awaited = true
 		for i := range w.containers {
@@ -165,6 +174,9 @@ func (w *worker) mount() bool {
 	if m.done {
 		return true
 	}
+	if m.claimed = m.claimed || w.claimsReady(); !m.claimed {
+		return false
+	}
 	if m.wait > 0 && m.retryAt.Before(w.now) { // the tries since then would all have failed unheard
 		m.retryAt = w.now.Add(m.wait - w.now.Sub(m.retryAt)%m.wait)
 	}
@@ -196,7 +208,8 @@ func (w *worker) tryMounts() (ok bool) {
 
 func (w *worker) uses(v *corev1.Volume) bool {
 	for c := range podstate.Containers(&w.pod.Spec) {
-		if slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name }) {
+		if slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name }) ||
+			slices.ContainsFunc(c.VolumeDevices, func(d corev1.VolumeDevice) bool { return d.Name == v.Name }) {
 			return true
 		}
 	}
@@ -230,8 +243,5 @@ func (w *worker) volumeProblem(v *corev1.Volume) string {
 			}
 		}
 	}
-	if len(problems) > 1 {
-		return "[" + strings.Join(problems, ", ") + "]"
-	}
-	return strings.Join(problems, "")
+	return aggregate(problems)
 }

@@ -183,6 +183,8 @@ func (s *storage) progress(wait *volumeWait, n *nodeInfo) (bound bool, err error
 			}
 		case pvc == nil:
 			return false, fmt.Errorf("failed to check provisioning pvc: could not find v1.PersistentVolumeClaim %q", key)
+		case len(pvc.Annotations) == 0:
+			return false, fmt.Errorf("selectedNode annotation reset for PVC %q", key.Name)
 		case pvc.Annotations[volume.AnnSelectedNode] != n.name:
 			return false, fmt.Errorf("provisioning failed for PVC %q", key.Name)
 		default:

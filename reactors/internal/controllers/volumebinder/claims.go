@@ -78,7 +78,12 @@ func (c *controller) seek(claim *corev1.PersistentVolumeClaim) error {
 		if class := admission.DefaultStorageClass(c.Classes); class != nil {
 			claim = claim.DeepCopy()
 			claim.Spec.StorageClassName = class
-			return c.updateAndResync(claim)
+			if err := c.client.Update(claim); err != nil {
+				return err
+			}
+			if volume.PersistentVolumeClaimHasClass(claim) { // unless a hook took it off again
+				return c.seek(claim)
+			}
 		}
 	}
 	c.setClaimPhase(claim, corev1.ClaimPending)
@@ -91,14 +96,6 @@ func (c *controller) seek(claim *corev1.PersistentVolumeClaim) error {
 		c.client.Normal(claim, "FailedBinding", "no persistent volumes available for this claim and no storage class is set")
 	}
 	return nil
-}
-
-func (c *controller) updateAndResync(claim *corev1.PersistentVolumeClaim) error {
-	err := c.client.Update(claim)
-	if err == nil && volume.PersistentVolumeClaimHasClass(claim) { // a hook may have taken it off again
-		c.claimQueue.Add(store.KeyOf(claim))
-	}
-	return err
 }
 
 func (c *controller) tellOfConsumers(claim *corev1.PersistentVolumeClaim) {

@@ -66,6 +66,7 @@ func (c *controller) reclaim(pv *corev1.PersistentVolume) error {
 		if err := c.unbind(pv); err != nil {
 			return err
 		}
+		c.engine.WarnAbout(pv, "spec.persistentVolumeReclaimPolicy", "the recycler's pod is not simulated: the volume is emptied at once")
 		c.client.Normal(pv, "VolumeRecycled", "Volume recycled")
 	case corev1.PersistentVolumeReclaimDelete:
 		return c.delete(pv)

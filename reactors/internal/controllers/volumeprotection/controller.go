@@ -8,13 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/internal/volumestate"
 	"github.com/fakecluster/fakecluster/reactors/internal/admission"
 )
 
@@ -52,12 +52,11 @@ func usesOf(pod *corev1.Pod) (uses []use) {
 	}
 	// A pod that waits for its dependents to go must not hold them.
 	shutDown := pod.DeletionTimestamp != nil && ptr.Deref(pod.DeletionGracePeriodSeconds, 1) == 0
-	for i := range pod.Spec.Volumes {
-		switch volume := &pod.Spec.Volumes[i]; {
-		case volume.PersistentVolumeClaim != nil:
-			uses = append(uses, use{claim: store.Key{Namespace: pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName}})
-		case volume.Ephemeral != nil && !shutDown:
-			uses = append(uses, use{store.Key{Namespace: pod.Namespace, Name: ephemeral.VolumeClaimName(pod, volume)}, pod.UID})
+	for claim, volume := range volumestate.ClaimsOf(pod) {
+		if volume.Ephemeral == nil {
+			uses = append(uses, use{claim: claim})
+		} else if !shutDown {
+			uses = append(uses, use{claim, pod.UID})
 		}
 	}
 	return uses
