@@ -2,9 +2,7 @@ package sim
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,14 +13,11 @@ import (
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-// Service returns a Service of type ClusterIP that sends a TCP port to the same one of the pods with the
+// Service returns a Service of type ClusterIP that sends TCP port 80 to that of the pods with the
 // label app=name. It takes the options [InNamespace] and [Labeled], which changes what it selects.
-func Service(name string, port int, opts ...ObjectOption) *corev1.Service {
+func Service(name string, opts ...ObjectOption) *corev1.Service {
 	b := newBlueprint("Service", name, opts)
-	if port < 1 || port > math.MaxUint16 {
-		b.fail(fmt.Errorf("%d is not a port", port))
-	}
-	return &corev1.Service{ObjectMeta: b.meta, Spec: corev1.ServiceSpec{Selector: maps.Clone(b.meta.Labels), Ports: []corev1.ServicePort{{Port: int32(port)}}}}
+	return &corev1.Service{ObjectMeta: b.meta, Spec: corev1.ServiceSpec{Selector: maps.Clone(b.meta.Labels), Ports: []corev1.ServicePort{{Port: 80}}}}
 }
 
 // Backends returns copies of the pods that would get a Service's traffic now, by name. The Service

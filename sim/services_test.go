@@ -55,15 +55,15 @@ func TestBackendsFallBackToTerminatingPods(t *testing.T) {
 		require.Empty(t, c.Backends("absent"))
 		require.Empty(t, c.Backends("kubernetes"))
 		require.Empty(t, c.Warnings())
-	}, sim.WithObjects(addressed(0, sim.Ready), addressed(1, sim.Unready), addressed(2, sim.Terminating), addressed(3, sim.Failed), sim.Service("web", 80),
+	}, sim.WithObjects(addressed(0, sim.Ready), addressed(1, sim.Unready), addressed(2, sim.Terminating), addressed(3, sim.Failed), sim.Service("web"),
 		&corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "headless"}, Spec: corev1.ServiceSpec{ClusterIP: "None", Selector: map[string]string{"app": "web"}}}))
 }
 
 func TestBackendsFollowADeployment(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
-		named := sim.Service("named", 80, sim.Labeled("app", "web"))
+		named := sim.Service("named", sim.Labeled("app", "web"))
 		named.Spec.Ports[0].TargetPort = intstr.FromString("absent")
-		require.NoError(t, c.Add(sim.Deployment("web", 3), sim.Service("web", 80), named))
+		require.NoError(t, c.Add(sim.Deployment("web", 3), sim.Service("web"), named))
 		require.NoError(t, c.Advance(100*time.Millisecond))
 		require.Empty(t, c.Backends("web"))
 		require.NoError(t, c.Settle())
@@ -74,8 +74,7 @@ func TestBackendsFollowADeployment(t *testing.T) {
 }
 
 func TestServiceRefusesNonsense(t *testing.T) {
-	require.PanicsWithValue(t, `sim.Service("web"): 0 is not a port`, func() { sim.Service("web", 0) })
-	require.PanicsWithValue(t, `sim.Service("web"): Image does not apply to a Service`, func() { sim.Service("web", 80, sim.Image("a")) })
+	require.PanicsWithValue(t, `sim.Service("web"): Image does not apply to a Service`, func() { sim.Service("web", sim.Image("a")) })
 }
 
 // The controllers look only at what changed. This compares them with a look at everything.
@@ -88,7 +87,7 @@ func TestEndpointsKeepUpWithChurn(t *testing.T) {
 			}
 			return nil
 		})))
-		svc := sim.Service("web", 80)
+		svc := sim.Service("web")
 		svc.Spec.Ports[0].TargetPort = intstr.FromString("http")
 		require.NoError(t, c.Add(svc))
 		for round := range 30 {
@@ -136,7 +135,7 @@ func requireEndpointsMatchPods(t *testing.T, c *sim.Cluster) {
 }
 
 func TestTruncatedEndpointsPreferReadyPods(t *testing.T) {
-	objects := []runtime.Object{sim.Service("web", 80)}
+	objects := []runtime.Object{sim.Service("web")}
 	for n := range 1100 {
 		objects = append(objects, addressed(n, []sim.PodState{sim.Unready, sim.Ready}[min(1, n/200)]))
 	}
@@ -163,11 +162,11 @@ func TestFixtureEndpointsStayUntilSomethingChanges(t *testing.T) {
 		require.NoError(t, c.Settle())
 		require.Equal(t, "10.1.0.1", sim.Get[*corev1.Endpoints](c, "web").Subsets[0].Addresses[0].IP)
 		require.Equal(t, []string{"p0"}, backendNames(c.Backends("web")))
-	}, sim.WithObjects(endpoints, slice, sim.Service("web", 80), sim.Pod("web", sim.Ready), &corev1.Service{}, &corev1.Endpoints{}))
+	}, sim.WithObjects(endpoints, slice, sim.Service("web"), sim.Pod("web", sim.Ready), &corev1.Service{}, &corev1.Endpoints{}))
 }
 
 func balanced(name string) *corev1.Service {
-	svc := sim.Service(name, 80)
+	svc := sim.Service(name)
 	svc.Spec.Type = corev1.ServiceTypeLoadBalancer
 	return svc
 }
@@ -232,7 +231,7 @@ func BenchmarkService(b *testing.B) {
 				for b.Loop() {
 					c, err := sim.New(sim.WithNodes(pods / 30))
 					require.NoError(b, err)
-					require.NoError(b, c.Add(sim.Deployment("web", pods), sim.Service(selected, 80)))
+					require.NoError(b, c.Add(sim.Deployment("web", pods), sim.Service(selected)))
 					require.NoError(b, c.Settle())
 					for node := range 50 {
 						for _, pod := range c.Pods(sim.OnNode(fmt.Sprint("node-", node+1)))[:2] {

@@ -40,7 +40,7 @@ func (r *roster) plan(svc *corev1.Service, labels map[string]string, existing []
 	}
 	for _, slice := range existing {
 		switch {
-		case slice.AddressType != discoveryv1.AddressTypeIPv4 || !metav1.IsControlledBy(slice, svc) || len(slice.Endpoints) == 0:
+		case slice.AddressType != discoveryv1.AddressTypeIPv4 || !metav1.IsControlledBy(slice, svc) || len(slice.Endpoints) == 0 && !r.hasPorts(slice):
 			p.Delete = append(p.Delete, slice)
 		case r.trusted && !touched.Has(slice.Name):
 			p.unchanged = append(p.unchanged, slice)
@@ -83,7 +83,7 @@ func (p *planner) revise(slice *discoveryv1.EndpointSlice) {
 		}
 	}
 	switch {
-	case len(kept) == 0:
+	case len(kept) == 0 && len(slice.Endpoints) > 0:
 		p.Delete = append(p.Delete, slice)
 	case same && len(kept) == len(slice.Endpoints):
 		p.unchanged = append(p.unchanged, slice)
@@ -133,6 +133,17 @@ func (p *planner) keepPlaceholder() {
 		}
 	}
 	p.Create = append(p.Create, backends.NewSlice(p.svc, discoveryv1.AddressTypeIPv4, nil))
+}
+
+// hasPorts reports whether any wanted endpoint has the ports of the slice.
+func (r *roster) hasPorts(slice *discoveryv1.EndpointSlice) bool {
+	key := portsKey(slice)
+	for _, m := range r.wanted {
+		if m.portsKey == key {
+			return true
+		}
+	}
+	return false
 }
 
 // record notes where a plan that has been carried out put each pod.
