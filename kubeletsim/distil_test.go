@@ -18,7 +18,7 @@ func TestDistil(t *testing.T) {
 	if *distilFrom == "" {
 		t.Skip("no -distil")
 	}
-	for _, s := range scenarios() {
+	for _, s := range append(scenarios(), scenario{name: hostPortRecording}) {
 		input, err := os.ReadFile(filepath.Join(*distilFrom, s.name+".yaml"))
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile("testdata/"+s.name+".yaml", input, 0o644))

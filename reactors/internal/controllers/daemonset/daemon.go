@@ -1,8 +1,9 @@
 package daemonset
 
 import (
+	"cmp"
 	"slices"
-	"time"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,37 +11,53 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/fakecluster/fakecluster/internal/fit"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
+	"github.com/fakecluster/fakecluster/internal/podstate"
+	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/revision"
 )
 
 // A daemon is what the controller knows of one version of a DaemonSet, node by
 // node, so that a sync visits only the nodes where something changed.
 type daemon struct {
-	refusal  error // of a deletion, after which what is due must be worked out afresh
-	set      *appsv1.DaemonSet
+	stale    bool // the next sync replaces it
+	key      store.Key
+	set      *appsv1.DaemonSet // but for its status
 	selector labels.Selector
+	history  *revision.History
+	original string                  // the hash of fixture pods that have none
 	template *corev1.PodTemplateSpec // with the labels and tolerations that every pod gets
 	affinity nodeaffinity.RequiredNodeAffinity
 
-	places   map[string]*place
-	touched  []*place
-	outdated []*place // may include places that no longer are
-	total    counts
+	places  map[string]*place
+	touched []*place
+	waiting [stages][]*place // for a rollout; they may include places that have moved on
+	byHash  map[string]int   // counts pods
+	total   counts
 }
 
 // A place is one node, for one DaemonSet.
 type place struct {
 	node    string
-	pods    []*corev1.Pod
+	pods    []member // the one to keep comes first; without those that have finished and are terminating
 	counts  counts
 	touched bool
-	listed  bool // in outdated
-
-	failures int
-	retryAt  time.Time
+	stage   stage
+	listed  [stages]bool // in waiting
+	backoff backoff
 }
 
-type counts struct{ desired, scheduled, misscheduled, ready, available, updated int32 }
+// A member is one version of a pod.
+type member struct {
+	*corev1.Pod
+	hash             string
+	generation       int // of the template
+	updated, fixture bool
+}
+
+type counts struct {
+	desired, scheduled, misscheduled, ready, available, updated int32 // for the status
+	down, surging, serving                                      int32 // for a rollout
+}
 
 func (c *counts) add(other counts, sign int32) {
 	c.desired += sign * other.desired
@@ -49,6 +66,9 @@ func (c *counts) add(other counts, sign int32) {
 	c.ready += sign * other.ready
 	c.available += sign * other.available
 	c.updated += sign * other.updated
+	c.down += sign * other.down
+	c.surging += sign * other.surging
+	c.serving += sign * other.serving
 }
 
 func (c *counts) status() appsv1.DaemonSetStatus {
@@ -58,15 +78,17 @@ func (c *counts) status() appsv1.DaemonSetStatus {
 	}
 }
 
-func newDaemon(ds *appsv1.DaemonSet, selector labels.Selector, pods []*corev1.Pod, nodes []*corev1.Node) *daemon {
-	d := &daemon{set: ds, selector: selector, template: podTemplate(ds), places: map[string]*place{}}
+func hashOf(r *appsv1.ControllerRevision) string { return cmp.Or(r.Labels[hashLabel], r.Name) }
+
+func newDaemon(ds *appsv1.DaemonSet, selector labels.Selector, history *revision.History) *daemon {
+	d := &daemon{
+		key: store.KeyOf(ds), set: ds, selector: selector, history: history, template: podTemplate(ds, hashOf(history.Newest())),
+		places: map[string]*place{}, byHash: map[string]int{},
+	}
+	if original := history.Original(); original != nil {
+		d.original = hashOf(original)
+	}
 	d.affinity = nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: d.template.Spec})
-	for _, node := range nodes {
-		d.touch(node.Name)
-	}
-	for _, pod := range pods {
-		d.addPod(pod)
-	}
 	return d
 }
 
@@ -91,15 +113,34 @@ func (d *daemon) takeTouched() []*place {
 	return touched
 }
 
-func (d *daemon) addPod(pod *corev1.Pod) {
+func (d *daemon) addPod(pod *corev1.Pod, fixture bool) {
+	if pod.DeletionTimestamp != nil && podstate.Finished(pod) {
+		return
+	}
+	m, generation := member{Pod: pod, hash: pod.Labels[hashLabel], fixture: fixture}, pod.Labels[generationLabel]
+	if fixture && m.hash == "" && generation == "" {
+		m.hash = d.original
+	}
+	m.updated = m.hash == d.template.Labels[hashLabel] || generation != "" && generation == d.template.Labels[generationLabel]
+	m.generation, _ = strconv.Atoi(generation) // none is the oldest
+	d.byHash[m.hash]++
 	p := d.touch(targetNode(pod))
-	p.pods = append(slices.Clip(p.pods), pod)
-	slices.SortStableFunc(p.pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	p.pods = append(slices.Clip(p.pods), m)
+	slices.SortFunc(p.pods, func(a, b member) int {
+		return cmp.Or(cmp.Compare(oneIf(a.Spec.NodeName == ""), oneIf(b.Spec.NodeName == "")), a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+			cmp.Compare(a.generation, b.generation), // timestamps are in whole seconds
+			cmp.Compare(a.Name, b.Name))
+	})
 }
 
 func (d *daemon) removePod(pod *corev1.Pod) {
 	p := d.touch(targetNode(pod))
-	p.pods = slices.DeleteFunc(slices.Clone(p.pods), func(other *corev1.Pod) bool { return other.UID == pod.UID })
+	if i := slices.IndexFunc(p.pods, func(m member) bool { return m.Name == pod.Name }); i >= 0 {
+		if d.byHash[p.pods[i].hash]--; d.byHash[p.pods[i].hash] == 0 {
+			delete(d.byHash, p.pods[i].hash)
+		}
+		p.pods = slices.Concat(p.pods[:i], p.pods[i+1:]) // a sync may be ranging over the old slice
+	}
 }
 
 // eligible reports whether the node should get a pod, and whether it may keep one.
@@ -111,18 +152,4 @@ func (d *daemon) eligible(node *corev1.Node) (wanted, tolerated bool) {
 	matches, _ := d.affinity.Match(node) // validated
 	tolerated = matches && fit.Untolerated(node.Spec.Taints, spec.Tolerations, corev1.TaintEffectNoExecute) == 0
 	return tolerated && fit.Untolerated(node.Spec.Taints, spec.Tolerations, corev1.TaintEffectNoSchedule) == 0, tolerated
-}
-
-// upToDate goes by the template's generation too, since a dump's hashes are not
-// ours. A fixture that has neither label is taken to be up to date.
-func (d *daemon) upToDate(pod *corev1.Pod) bool {
-	hash, generation := pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey], pod.Labels[generationLabel]
-	return hash == d.template.Labels[appsv1.DefaultDaemonSetUniqueLabelKey] ||
-		generation == d.template.Labels[generationLabel] && generation != "" || hash == "" && generation == ""
-}
-
-func (d *daemon) newPod(node string) *corev1.Pod {
-	pod := workload.NewPod(d.set, d.template)
-	pinTo(&pod.Spec, node)
-	return pod
 }

@@ -2,113 +2,124 @@ package daemonset
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/fakecluster/fakecluster/internal/podstate"
-	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
 
-// count brings one node's share of the status up to date.
-func (c *controller) count(key store.Key, d *daemon, p *place, node *corev1.Node) {
+// available also sets an alarm for when a ready pod will be.
+func (c *controller) available(d *daemon, p *place, pod *corev1.Pod) bool {
+	if pod == nil || !podstate.Ready(pod) {
+		return false
+	}
+	at := workload.AvailableAt(pod, d.set.Spec.MinReadySeconds)
+	if at.After(c.Engine.Loop.Now()) {
+		c.alarms.AddAt(alarm{d.key, p.node}, at)
+		return false
+	}
+	return true
+}
+
+func oneIf(b bool) int32 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// count brings one node's share of the status, and of a rollout, up to date.
+func (c *controller) count(d *daemon, p *place, node *corev1.Node) {
+	c.alarms.Forget(alarm{d.key, p.node})
 	d.total.add(p.counts, -1)
-	p.counts = counts{}
-	switch wanted, _ := d.eligible(node); {
-	case node == nil && len(p.pods) == 0:
-		delete(d.places, p.node)
-	case node == nil:
-	case !wanted:
-		p.counts.misscheduled = int32(min(1, len(p.pods)))
-	case len(p.pods) == 0:
-		p.counts.desired = 1
-	default:
-		pod := p.pods[0]
-		p.counts.desired, p.counts.scheduled = 1, 1
-		if d.upToDate(pod) {
-			p.counts.updated = 1
-		} else if !p.listed {
-			p.listed, d.outdated = true, append(d.outdated, p)
+	p.counts, p.stage = counts{}, settled
+	if node == nil {
+		if len(p.pods) == 0 {
+			delete(d.places, p.node)
 		}
-		if !podstate.Ready(pod) {
-			break
-		}
-		p.counts.ready, p.failures = 1, 0
-		if at := workload.AvailableAt(pod, d.set.Spec.MinReadySeconds); at.After(c.Engine.Loop.Now()) {
-			d.touch(p.node)
-			c.Queue.AddAt(key, at)
-		} else if pod.DeletionTimestamp == nil {
-			p.counts.available = 1
-		}
+		return
+	}
+	wanted, _ := d.eligible(node)
+	if p.counts.desired = oneIf(wanted); wanted && len(p.pods) > 0 {
+		m := p.pods[0]
+		p.counts.scheduled, p.counts.updated = 1, oneIf(m.updated)
+		p.counts.ready, p.counts.available = oneIf(podstate.Ready(m.Pod)), oneIf(c.available(d, p, m.Pod))
+	} else {
+		p.counts.misscheduled = oneIf(len(p.pods) > 0)
+	}
+	if wanted || len(p.pods) > 0 {
+		c.assess(d, p, wanted)
 	}
 	d.total.add(p.counts, +1)
 }
 
-// staff gives a node the one pod that it should have, or none. Once a create has
-// been refused, the rest of a sync's creates wait for the retry.
-func (c *controller) staff(key store.Key, d *daemon, p *place, node *corev1.Node, refused bool) error {
+// staff gives a node the one pod that it should have, or none, or during a surge an old
+// and a new one. Once a write has been refused, the rest of a sync's creates wait for the retry.
+func (c *controller) staff(d *daemon, p *place, node *corev1.Node, refused bool) (err error) {
 	wanted, tolerated := d.eligible(node)
-	if wanted && len(p.pods) == 0 {
-		if d.touch(p.node); refused {
-			return nil
+	vacant := len(p.pods) == 0 || d.surges()
+	var old, updated *corev1.Pod
+	for _, m := range p.pods {
+		if m.DeletionTimestamp != nil {
+			continue
 		}
-		return workload.CreatePod(c.Client, d.set, d.newPod(p.node))
-	}
-	kept := false
-	for _, pod := range p.pods {
-		switch now := c.Engine.Loop.Now(); {
-		case pod.DeletionTimestamp != nil:
-		case !tolerated || kept:
-			c.remove(d, pod)
-		case !podstate.Finished(pod):
-			kept = true
-		case now.Before(p.retryAt):
-			d.touch(p.node)
-			c.Queue.AddDeadline(key, p.retryAt)
+		kept := &old
+		if vacant = false; m.updated && d.surges() {
+			kept = &updated
+		}
+		switch {
+		case node == nil && (m.Spec.NodeName != "" || m.fixture || p.node == ""): // pod garbage collection takes a bound one
+		case tolerated && podstate.Finished(m.Pod):
+			err = cmp.Or(err, c.clear(d, p, m.Pod))
+		case !tolerated || *kept != nil:
+			err = cmp.Or(err, workload.DeletePod(c.Client, d.set, m.Pod))
 		default:
-			p.retryAt = now.Add(min(time.Second<<min(p.failures, 10), 15*time.Minute))
-			p.failures++
-			c.remove(d, pod)
+			*kept = m.Pod
 		}
 	}
-	return nil
+	switch {
+	case old != nil && updated != nil && (!podstate.Ready(old) || c.available(d, p, updated)):
+		return cmp.Or(err, workload.DeletePod(c.Client, d.set, old))
+	case wanted && vacant && refused:
+		d.touch(p.node)
+	case wanted && vacant:
+		return c.create(d, p)
+	}
+	return err
 }
 
-// roll deletes outdated pods: those that are unavailable anyway, and as many
-// others as maxUnavailable allows. staff replaces them once they have gone.
-func (c *controller) roll(d *daemon, touched []*place) {
-	strategy := d.set.Spec.UpdateStrategy
-	if strategy.Type != appsv1.RollingUpdateDaemonSetStrategyType || len(d.outdated) == 0 {
-		return
-	}
-	limit, _ := intstr.GetScaledValueFromIntOrPercent(strategy.RollingUpdate.MaxUnavailable, int(d.total.desired), true) // validated
-	if limit == 0 {
-		limit = 1
-		c.Engine.WarnAbout(d.set, "spec.updateStrategy.rollingUpdate.maxSurge", "is not simulated: pods are replaced one at a time, the old one first")
-	}
-	replace := func(p *place) bool {
-		due := p.counts.scheduled > p.counts.updated && len(p.pods) > 0 && p.pods[0].DeletionTimestamp == nil
-		if due {
-			c.remove(d, p.pods[0])
-		}
-		return due
-	}
-	for _, p := range touched {
-		if p.counts.available == 0 {
-			replace(p)
-		}
-	}
-	for spare := int32(limit) - (d.total.desired - d.total.available); spare > 0 && len(d.outdated) > 0; d.outdated = d.outdated[1:] {
-		p := d.outdated[0]
-		if p.listed = false; replace(p) {
-			spare--
-		}
-	}
+func (c *controller) create(d *daemon, p *place) error {
+	pod := workload.NewPod(d.set, d.template)
+	pinTo(&pod.Spec, p.node)
+	return workload.CreatePod(c.Client, d.set, pod)
 }
 
-func (c *controller) remove(d *daemon, pod *corev1.Pod) {
-	d.refusal = cmp.Or(workload.DeletePod(c.Client, d.set, pod), d.refusal)
+// A backoff spaces out the deletions of one node's failed pods.
+type backoff struct {
+	since time.Time
+	delay time.Duration
+}
+
+const maxBackoff = 15 * time.Minute
+
+// clear deletes a finished pod, so that it can be replaced.
+func (c *controller) clear(d *daemon, p *place, pod *corev1.Pod) error {
+	if pod.Status.Phase == corev1.PodSucceeded {
+		c.Client.Normal(d.set, "SucceededDaemonPod", fmt.Sprintf("Found succeeded daemon pod %s/%s on node %s, will try to delete it", pod.Namespace, pod.Name, p.node))
+		return workload.DeletePod(c.Client, d.set, pod)
+	}
+	now, b := c.Engine.Loop.Now(), &p.backoff
+	if end := b.since.Add(b.delay); now.Before(end) {
+		c.alarms.AddDeadline(alarm{d.key, p.node}, end)
+		return nil
+	}
+	if now.Sub(b.since) > 2*maxBackoff {
+		b.delay = 0
+	}
+	b.since, b.delay = now, min(max(time.Second, 2*b.delay), maxBackoff)
+	c.Client.Warning(d.set, "FailedDaemonPod", fmt.Sprintf("Found failed daemon pod %s/%s on node %s, will try to kill it", pod.Namespace, pod.Name, p.node))
+	return workload.DeletePod(c.Client, d.set, pod)
 }

@@ -1,30 +1,37 @@
 package daemonset
 
 import (
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/fit"
-	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
 
-const generationLabel = "pod-template-generation"
+const (
+	hashLabel       = appsv1.DefaultDaemonSetUniqueLabelKey
+	generationLabel = "pod-template-generation"
+)
 
 // podTemplate adds to a DaemonSet's template what the controller gives every pod.
-func podTemplate(ds *appsv1.DaemonSet) *corev1.PodTemplateSpec {
+func podTemplate(ds *appsv1.DaemonSet, hash string) *corev1.PodTemplateSpec {
 	template := ds.Spec.Template.DeepCopy()
-	metav1.SetMetaDataLabel(&template.ObjectMeta, appsv1.DefaultDaemonSetUniqueLabelKey, workload.Hash(&ds.Spec.Template, ds.Status.CollisionCount))
+	metav1.SetMetaDataLabel(&template.ObjectMeta, hashLabel, hash)
 	if generation, ok := ds.Annotations[appsv1.DeprecatedTemplateGeneration]; ok {
 		template.Labels[generationLabel] = generation
 	}
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
 		for _, key := range keys {
 			t := corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect}
-			others := slices.DeleteFunc(template.Spec.Tolerations, func(other corev1.Toleration) bool { return t.MatchToleration(&other) })
-			template.Spec.Tolerations = append(others, t)
+			found := false
+			for i := range template.Spec.Tolerations {
+				if own := &template.Spec.Tolerations[i]; t.MatchToleration(own) {
+					*own, found = t, true
+				}
+			}
+			if !found {
+				template.Spec.Tolerations = append(template.Spec.Tolerations, t)
+			}
 		}
 	}
 	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
