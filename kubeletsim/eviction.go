@@ -27,6 +27,7 @@ func (k *Kubelets) evict(entry *store.Entry, node *corev1.Node, message string) 
 	}
 	pod, now := entry.Object.(*corev1.Pod), k.engine.Loop.Now()
 	if k.replacesEvicted(pod) {
+		k.podQueue.Forget(entry) // it may be starting, which is work
 		k.podQueue.AddDeadline(entry, now)
 		return
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/nodestate"
+	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
@@ -115,7 +116,9 @@ func (k *Kubelets) forgetMachine(name string) {
 	k.pressureQueue.Forget(name)
 	if k.nodes.Get(store.Key{Name: name}) == nil { // or else a fixture has taken its place
 		for _, entry := range k.podsOn(name) {
-			if w := k.workers[entry]; w != nil && !entry.Fixture {
+			if w := k.workers[entry]; w != nil && entry.Fixture { // it needs no node, so it goes on
+				w.reportedReady = podstate.Ready(entry.Object.(*corev1.Pod))
+			} else if w != nil {
 				w.strayed = true
 				k.podQueue.Forget(entry)
 			}

@@ -39,6 +39,11 @@ func TestSettleEndsThoughPodsAreReplacedForEver(t *testing.T) {
 	settled(c.SetSystemUsage(only, "memory", "32Gi"))
 	require.NotEmpty(t, c.Pods(sim.Succeeded))
 
+	c, settled = onOneNode(t) // each is evicted while it is still starting
+	settled(c.Script(sim.OwnedBy(tolerant), kubeletsim.StartsAfter(time.Minute)))
+	settled(c.Add(tolerant))
+	settled(c.SetSystemUsage(only, "memory", "32Gi"))
+
 	c, settled = onOneNode(t)
 	settled(c.Add(sim.Deployment("a", 1, sim.OnNode(only)), brief))
 	_, err := c.Client().CoreV1().Nodes().Patch(t.Context(), only, types.MergePatchType, []byte(`{"spec":{"taints":[{"key":"k","effect":"NoExecute"}]}}`), metav1.PatchOptions{})
