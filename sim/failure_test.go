@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/fakecluster/fakecluster/kubeletsim"
 	"github.com/fakecluster/fakecluster/reactors"
 	"github.com/fakecluster/fakecluster/runners/drain"
 	"github.com/fakecluster/fakecluster/sim"
@@ -161,5 +162,20 @@ func TestAFailureNamesItsCauseAndSparesOtherTests(t *testing.T) {
 		for _, pattern := range f.want {
 			require.Regexp(t, pattern, sections[i], f.name)
 		}
+	}
+}
+
+func TestADiagnosisSaysWhyWorkloadsAreUnwell(t *testing.T) {
+	c := stepped(t, sim.WithNodes(1))
+	job := sim.Job("report")
+	job.Spec.BackoffLimit = new(int32)
+	require.NoError(t, c.Script(sim.InNamespace("default"), kubeletsim.ExitsAfter(0, 1)))
+	require.NoError(t, c.Add(job, sim.StatefulSet("db", 2)))
+	require.NoError(t, c.Advance(time.Minute+20*time.Second))
+	for _, want := range []string{
+		"Job default/report: 0 active, 0 succeeded, 1 failed: Job has reached the specified backoff limit",
+		"StatefulSet default/db: 0 of 2 ready", "Pod default/db-0: Unready on node-1: CrashLoopBackOff: back-off",
+	} {
+		require.Contains(t, c.Diagnosis(), want)
 	}
 }

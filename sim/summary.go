@@ -1,11 +1,14 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,12 +41,19 @@ func summarise(obj runtime.Object) (summary string, healthy bool) {
 		summary = fmt.Sprintf("%d of %d available, %d up to date", obj.Status.AvailableReplicas, want, obj.Status.UpdatedReplicas)
 		healthy = obj.Status.AvailableReplicas >= want && obj.Status.UpdatedReplicas >= want
 	case *appsv1.ReplicaSet:
-		want := ptr.Deref(obj.Spec.Replicas, 1)
-		summary = fmt.Sprintf("%d of %d ready", obj.Status.ReadyReplicas, want)
-		healthy = len(obj.Status.Conditions) == 0 && (obj.Status.ReadyReplicas >= want || len(obj.OwnerReferences) > 0) // an owner speaks for it
+		summary, healthy = readyOf(obj.Status.ReadyReplicas, obj.Spec.Replicas)
+		healthy = len(obj.Status.Conditions) == 0 && (healthy || len(obj.OwnerReferences) > 0) // an owner speaks for it
 	case *appsv1.DaemonSet:
-		summary = fmt.Sprintf("%d of %d ready", obj.Status.NumberReady, obj.Status.DesiredNumberScheduled)
-		healthy = obj.Status.NumberReady >= obj.Status.DesiredNumberScheduled
+		summary, healthy = readyOf(obj.Status.NumberReady, &obj.Status.DesiredNumberScheduled)
+	case *corev1.ReplicationController:
+		summary, healthy = readyOf(obj.Status.ReadyReplicas, obj.Spec.Replicas)
+	case *appsv1.StatefulSet:
+		summary, healthy = readyOf(obj.Status.ReadyReplicas, obj.Spec.Replicas)
+	case *batchv1.Job:
+		summary = fmt.Sprintf("%d active, %d succeeded, %d failed", obj.Status.Active, obj.Status.Succeeded, obj.Status.Failed)
+		healthy = complaint(obj) == ""
+	case *corev1.PersistentVolumeClaim:
+		summary, healthy = string(obj.Status.Phase), obj.Status.Phase != corev1.ClaimPending && obj.Status.Phase != corev1.ClaimLost
 	case *policyv1.PodDisruptionBudget:
 		summary = fmt.Sprintf("allows %d disruptions, with %d healthy and %d needed", obj.Status.DisruptionsAllowed, obj.Status.CurrentHealthy, obj.Status.DesiredHealthy)
 		healthy = obj.Status.DisruptionsAllowed > 0
@@ -54,10 +64,29 @@ func summarise(obj runtime.Object) (summary string, healthy bool) {
 	return summary, healthy
 }
 
+func readyOf(ready int32, wanted *int32) (summary string, healthy bool) {
+	want := ptr.Deref(wanted, 1)
+	return fmt.Sprintf("%d of %d ready", ready, want), ready >= want
+}
+
 // complaint returns what an unhealthy object's own conditions say is wrong, if anything.
 func complaint(obj runtime.Object) string {
 	switch obj := obj.(type) {
+	case *batchv1.Job:
+		for _, c := range obj.Status.Conditions {
+			if c.Type == batchv1.JobFailed && c.Status == corev1.ConditionTrue {
+				return cmp.Or(c.Message, string(c.Type))
+			}
+		}
 	case *corev1.Pod:
+		if obj.Status.Message != "" {
+			return obj.Status.Message
+		}
+		for _, c := range slices.Concat(obj.Status.InitContainerStatuses, obj.Status.ContainerStatuses) {
+			if waiting := c.State.Waiting; waiting != nil && waiting.Message != "" {
+				return waiting.Reason + ": " + waiting.Message
+			}
+		}
 		for _, c := range obj.Status.Conditions {
 			if c.Status == corev1.ConditionFalse && c.Message != "" {
 				return c.Message

@@ -8,10 +8,12 @@ import (
 	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/podscript"
@@ -153,6 +155,10 @@ func podLabels(owner kinds.Object) map[string]string {
 		return owner.Spec.Template.Labels
 	case *appsv1.DaemonSet:
 		return owner.Spec.Template.Labels
+	case *batchv1.Job:
+		return owner.Spec.Template.Labels
+	case *corev1.ReplicationController:
+		return ptr.Deref(owner.Spec.Template, corev1.PodTemplateSpec{}).Labels
 	case *appsv1.StatefulSet:
 		return owner.Spec.Template.Labels
 	}

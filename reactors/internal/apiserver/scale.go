@@ -28,7 +28,7 @@ func (s *Server) scale(req *engine.Request) (kinds.Object, error) {
 	}
 	current := req.Resource.View(entry.Object)
 	if replicas, _ := scale.Replicas(current); replicas == nil && req.Verb == trace.Get && req.Resource.Definition != nil {
-		return nil, apierrors.NewInternalError(fmt.Errorf("the spec replicas field %q does not exist", req.Resource.Definition.Version.Subresources.Scale.SpecReplicasPath))
+		return nil, scale.Unset(req.Resource)
 	}
 	var w *write
 	switch {

@@ -71,6 +71,7 @@ func deleting(obj kinds.Object, finalizer string) bool {
 }
 
 // lostOwners returns the owners that have gone, or that wait for their dependents to go.
+// An owner of a kind that is not served keeps the object from being judged at all.
 func (c *controller) lostOwners(entry *store.Entry) (lost []types.UID) {
 	refs := entry.Object.GetOwnerReferences()
 	for i := range refs {
@@ -78,6 +79,8 @@ func (c *controller) lostOwners(entry *store.Entry) (lost []types.UID) {
 		case owner != nil && deleting(owner.Object, metav1.FinalizerDeleteDependents),
 			owner == nil && (known && !entry.Fixture || c.departed[refs[i].UID]):
 			lost = append(lost, refs[i].UID)
+		case !known:
+			return nil
 		}
 	}
 	return lost

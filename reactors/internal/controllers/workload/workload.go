@@ -20,7 +20,6 @@ import (
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
-	"github.com/fakecluster/fakecluster/reactors/internal/validation"
 )
 
 // Get returns the object under key with its defaults set. ok is false if there
@@ -34,11 +33,7 @@ func Get[T kinds.Object](e *engine.Engine, view store.View[T], key store.Key) (o
 		return obj, true
 	}
 	obj = defaults.Copy(obj)
-	if errs := validation.Create(obj); len(errs) > 0 {
-		e.WarnAbout(obj, errs[0].Field, "this fixture is not valid, so its controller leaves it alone: "+errs[0].ErrorBody())
-		return obj, false
-	}
-	return obj, true
+	return obj, Valid(e, obj)
 }
 
 // ControllerRef returns the reference by which owner controls an object.
