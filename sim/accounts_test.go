@@ -99,7 +99,7 @@ func TestAServedClusterTakesOnlyItsOwnTokens(t *testing.T) {
 	server, err := served.Serve(0)
 	require.NoError(t, err)
 
-	require.Equal(t, defaultAccountUser, bearerOf(t, server.RESTConfig(), early))
+	require.Equal(t, "401", bearerOf(t, server.RESTConfig(), early), "anybody who knows the seed could make it")
 	require.Equal(t, defaultAccountUser, bearerOf(t, server.RESTConfig(), hourToken(t, served)))
 	require.Equal(t, "401", bearerOf(t, server.RESTConfig(), hourToken(t, twin)))
 	require.Equal(t, "401", bearerOf(t, server.RESTConfig(), ""))

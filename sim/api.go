@@ -14,7 +14,8 @@ import (
 // and controller-runtime. Its transport is in memory, so it works in a bubble, and its
 // host ends in .invalid. It has no rate limit; calls are slowed as for [Cluster.Client].
 //
-// The trace shows its calls as "user", or under the name that it impersonates.
+// The trace shows its calls as "user", under the name that it impersonates, or under that of the
+// service account whose token it bears.
 func (c *Cluster) RESTConfig() *rest.Config {
 	return &rest.Config{Host: "https://fakecluster.invalid", Transport: c.plane.Transport(user), QPS: -1}
 }

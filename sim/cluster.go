@@ -43,8 +43,8 @@ type Cluster struct {
 // New returns a cluster. Inside a synctest bubble it runs on the bubble's clock;
 // outside one it is stepped, unless it is [WithWallClock].
 //
-// It has the four system namespaces with their default service accounts, the two
-// system priority classes, a default StorageClass, and no nodes.
+// It has the four system namespaces with their default service accounts and root CA ConfigMaps, the
+// kubernetes Service, the two system priority classes, a default StorageClass, and no nodes.
 func New(opts ...Option) (*Cluster, error) {
 	config, err := newConfig(opts)
 	if err != nil {

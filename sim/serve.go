@@ -36,7 +36,8 @@ type Server struct {
 	certificate []byte // in PEM
 }
 
-// Serve serves the API on 127.0.0.1, over TLS, to clients that have a random token.
+// Serve serves the API on 127.0.0.1, over TLS, to clients that have a random token, or a service account's
+// that is issued from now on. Earlier ones follow from the seed, so they stop working.
 // Port 0 picks a free one. It stops when the server or the cluster is closed.
 //
 // Give the cluster [WithWallClock], or time moves only when this process moves it.

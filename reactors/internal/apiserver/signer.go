@@ -9,18 +9,11 @@ import (
 	"strings"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
-	"github.com/fakecluster/fakecluster/internal/ring"
 )
 
-// earlyTokensKept is how many of the tokens from before KeepKeySecret go on working after it.
-const earlyTokensKept = 10_000
-
 // A signer makes JWTs. Its key follows from the seed, so that runs repeat, and so anybody could forge one.
-// Once other processes can call, it uses a secret key, and takes of the others only those that it did issue.
-type signer struct {
-	seeded, secret string
-	early          ring.Ring[string] // signatures
-}
+// Once other processes can call, it uses a secret key, and the tokens from before stop working.
+type signer struct{ seeded, secret string }
 
 // Of returns the server of an engine that has one.
 func Of(e *engine.Engine) *Server { return e.API.(*Server) }
@@ -30,7 +23,7 @@ func (s *Server) KeepKeySecret(key string) { s.signer().secret = cmp.Or(s.signer
 
 func (s *Server) signer() *signer {
 	if s.tokens == nil {
-		s.tokens = &signer{seeded: s.engine.Loop.Rand("token key").Hex(""), early: ring.New[string](earlyTokensKept)}
+		s.tokens = &signer{seeded: s.engine.Loop.Rand("token key").Hex("")}
 	}
 	return s.tokens
 }
@@ -38,15 +31,11 @@ func (s *Server) signer() *signer {
 func sign[T claims | secretClaims](s *signer, content T) string {
 	payload, _ := json.Marshal(content) // it has only strings and numbers
 	signed := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + base64.RawURLEncoding.EncodeToString(payload)
-	mark := signature(cmp.Or(s.secret, s.seeded), signed)
-	if s.secret == "" {
-		s.early.Push(mark)
-	}
-	return signed + "." + mark
+	return signed + "." + s.signature(signed)
 }
 
-func signature(key, signed string) string {
-	mac := hmac.New(sha256.New, []byte(key))
+func (s *signer) signature(signed string) string {
+	mac := hmac.New(sha256.New, []byte(cmp.Or(s.secret, s.seeded)))
 	mac.Write([]byte(signed))
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
@@ -54,24 +43,9 @@ func signature(key, signed string) string {
 // verify returns the payload of a token, or nil if the token is not the signer's.
 func (s *signer) verify(token string) []byte {
 	parts := strings.SplitN(token, ".", 3)
-	if len(parts) != 3 {
-		return nil
-	}
-	signedWith := func(key string) bool {
-		return hmac.Equal([]byte(parts[2]), []byte(signature(key, parts[0]+"."+parts[1])))
-	}
-	if !signedWith(cmp.Or(s.secret, s.seeded)) && (!signedWith(s.seeded) || !s.issuedEarly(parts[2])) {
+	if len(parts) != 3 || !hmac.Equal([]byte(parts[2]), []byte(s.signature(parts[0]+"."+parts[1]))) {
 		return nil
 	}
 	payload, _ := base64.RawURLEncoding.DecodeString(parts[1]) // sign encoded it
 	return payload
-}
-
-func (s *signer) issuedEarly(mark string) bool {
-	for early := range s.early.All() {
-		if early == mark {
-			return true
-		}
-	}
-	return false
 }

@@ -31,6 +31,7 @@ type controller struct {
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{engine: e, client: e.Client(actor), cronJobs: store.ViewOf[*batchv1.CronJob](e.Store), jobs: store.ViewOf[*batchv1.Job](e.Store)}
 	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
+	workload.RetryEarly(e, c.queue)
 	c.cronJobs.OnChange(c.cronJobChanged)
 	c.jobs.OnChange(c.jobChanged)
 }

@@ -28,6 +28,6 @@ func NewController[T kinds.Object](e *engine.Engine, actor string, delay time.Du
 		Engine: e, Client: e.Client(actor), Pods: store.ViewOf[*corev1.Pod](e.Store),
 		Selectors: store.IndexSelectors(store.ViewOf[T](e.Store), selector), Queue: loop.NewQueue(e.Loop, actor, delay, sync),
 	}
-	retryEarly(e, c.Queue)
+	RetryEarly(e, c.Queue)
 	return c
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/quota"
 )
 
-// retryEarly syncs the keys that are backing off when something appears that admission may have lacked,
+// RetryEarly syncs the keys that are backing off when something appears that admission may have lacked,
 // or a quota has more room. Their own retries are deadlines, so Settle would miss the one that succeeds.
-func retryEarly(e *engine.Engine, queue *loop.Queue[store.Key]) {
+func RetryEarly(e *engine.Engine, queue *loop.Queue[store.Key]) {
 	retry := func(c store.Change) {
 		if !mayAdmitMore(c) {
 			return
