@@ -18,6 +18,7 @@ import (
 var budgetScenarios = []scenario{
 	{"budget-replicationcontroller", func(s *session) { budgetOverSet(s.replicating(replicationControllerKind)) }},
 	{"budget-replicaset", func(s *session) { budgetOverSet(s.replicating(replicaSetKind)) }},
+	{"budget-statefulset", budgetOverStatefulSet},
 	{"budget-several-owners", budgetSeveralOwners},
 	{"budget-custom", budgetOverCustom},
 	{"budget-custom-no-scale", budgetOverCustomWithoutScale},
@@ -44,6 +45,19 @@ func budgetOverSet(r replicator) {
 	r.noteBudget("scaled up", "web")
 	r.resize("web", 0)
 	r.noteBudget("scaled to nothing", "web")
+}
+
+func budgetOverStatefulSet(s *session) {
+	set := &appsv1.StatefulSet{ObjectMeta: named("web"), Spec: appsv1.StatefulSetSpec{
+		Replicas: ptr.To[int32](3), Selector: &metav1.LabelSelector{MatchLabels: app("web")}, Template: template("web"),
+	}}
+	set.Spec.Template.Spec.SchedulerName = nobody
+	must(s.client.AppsV1().StatefulSets(s.ns).Create(s.ctx, set, createOpts))
+	s.addBudget(newBudget("web", "web", "50%", ""))
+	for i := range 3 {
+		s.makeReady("1", 1)
+		s.noteBudget(fmt.Sprint(i+1, " ready"), "web")
+	}
 }
 
 func budgetSeveralOwners(s *session) {
