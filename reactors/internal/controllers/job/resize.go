@@ -18,8 +18,6 @@ import (
 
 const (
 	burst = 500 // pods made in one sync
-	// maxActive keeps a slip of the keyboard from using up the machine's memory.
-	maxActive = 500_000
 	// longestPrefix is how much of a generateName the API server keeps.
 	longestPrefix = 58
 	indexVariable = "JOB_COMPLETION_INDEX"
@@ -46,8 +44,8 @@ func (p *pass) resize() error {
 		return p.deletePods(surplus, true)
 	}
 	p.tally.review = false
-	if wanted > maxActive {
-		p.Engine.WarnAbout(p.job, "spec.parallelism", fmt.Sprintf("fakecluster simulates at most %d pods of one Job at once, so it makes none", maxActive))
+	if wanted > workload.MaxPods {
+		p.Engine.WarnAbout(p.job, "spec.parallelism", fmt.Sprintf("fakecluster simulates at most %d pods of one Job at once, so it makes none", workload.MaxPods))
 		return nil
 	}
 	missing := wanted - p.active

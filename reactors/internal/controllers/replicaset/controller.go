@@ -21,8 +21,6 @@ import (
 
 const (
 	burst = 500 // pods made or deleted in one sync
-	// maxReplicas keeps a slip of the keyboard from using up the machine's memory.
-	maxReplicas = 500_000
 )
 
 // A Kind says how to treat objects of type T as ReplicaSets.
@@ -183,8 +181,8 @@ func sameStatus(a, b *appsv1.ReplicaSetStatus) bool {
 
 // grow creates n pods in batches that double, and stops after a batch in which one is refused.
 func (c *controller[T]) grow(owner T, rs *appsv1.ReplicaSet, n int32) (err error) {
-	if *rs.Spec.Replicas > maxReplicas {
-		err = fmt.Errorf("fakecluster simulates at most %d replicas of one workload", maxReplicas)
+	if *rs.Spec.Replicas > workload.MaxPods {
+		err = fmt.Errorf("fakecluster simulates at most %d replicas of one workload", workload.MaxPods)
 		c.Engine.WarnAbout(owner, "spec.replicas", err.Error())
 	}
 	for batch := int32(1); n > 0 && err == nil; n, batch = n-batch, 2*batch {

@@ -20,8 +20,6 @@ import (
 
 const (
 	actor = "statefulset-controller"
-	// maxReplicas keeps a slip of the keyboard from using up the machine's memory.
-	maxReplicas = 500_000
 )
 
 type controller struct {
@@ -158,8 +156,8 @@ func (c *controller) roster(key store.Key) (*roster, error) {
 	if !ok {
 		return nil, nil
 	}
-	if *set.Spec.Replicas > maxReplicas {
-		c.Engine.WarnAbout(set, "spec.replicas", fmt.Sprintf("more than %d replicas are not simulated: its controller leaves it alone", maxReplicas))
+	if *set.Spec.Replicas > workload.MaxPods {
+		c.Engine.WarnAbout(set, "spec.replicas", fmt.Sprintf("more than %d replicas are not simulated: its controller leaves it alone", workload.MaxPods))
 		return nil, nil
 	}
 	selector := *c.Selectors.Of(key)
