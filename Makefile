@@ -48,7 +48,7 @@ compat:
 # Record a real cluster's answers again. See docs/fidelity.md.
 conformance:
 	$(NEED_CLUSTER)
-	go test ./conformance -count=1 -timeout 60m -run '^TestRecord$$'
+	go test ./conformance -count=1 -timeout 240m -run '^TestRecord$$'
 	go test ./conformance -count=1 -run '^TestReplay$$'
 	go test ./scheduler -count=1 -timeout 60m -run '^TestRecordRandomClusters$$'
 	go test ./scheduler -count=1 -v -run '^TestRandomClusters$$'

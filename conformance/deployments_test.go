@@ -72,8 +72,9 @@ func (s *session) setOf(tag string) *appsv1.ReplicaSet {
 	return &sets[slices.IndexFunc(sets, func(rs appsv1.ReplicaSet) bool { return hasTag(&rs.Spec.Template.Spec, tag) })]
 }
 
-// makeReady makes up to n more pods of an image ready, one at a time, and says how many.
-func (s *session) makeReady(tag string, n int) (made int) {
+// makeReady makes up to n more pods of an image ready, one at a time.
+func (s *session) makeReady(tag string, n int) {
+	made := 0
 	for _, pod := range s.activePods(ofApp("web")) {
 		if made < n && hasTag(&pod.Spec, tag) && pod.Status.Phase == corev1.PodPending {
 			s.readySince(pod.Name, time.Now().Add(-time.Hour))
@@ -81,7 +82,6 @@ func (s *session) makeReady(tag string, n int) (made int) {
 		}
 	}
 	s.settle()
-	return made
 }
 
 const everyPod = 1000

@@ -7,7 +7,7 @@ import (
 )
 
 func jobBackoffLimit(s *session) {
-	j := s.startJob("work", s.lingering("work")+"completions: 2, parallelism: 2, backoffLimit: 1")
+	j := s.startJob("work", s.lingering()+"completions: 2, parallelism: 2, backoffLimit: 1")
 	noteHistory := j.history()
 	j.exit(j.pending(), 1)
 	j.state("one failure")

@@ -97,7 +97,7 @@ func jobIndexedPolicy(s *session) {
 }
 
 func jobSuccessPolicy(s *session) {
-	j := s.startJob("work", s.lingering("work")+indexed+`completions: 4, parallelism: 4,
+	j := s.startJob("work", s.lingering()+indexed+`completions: 4, parallelism: 4,
 		successPolicy: {rules: [{succeededIndexes: "0,3"}, {succeededIndexes: "1-3", succeededCount: 2}]}`)
 	j.exit(j.pending(0), 0)
 	j.exit(j.pending(1), 0)

@@ -43,8 +43,8 @@ func (s *session) startJob(name, fields string) jobRun {
 }
 
 // lingering are the fields of a Job whose deleted pods stay until the scenario ends them.
-func (s *session) lingering(name string) string {
-	return "template: {spec: {nodeName: " + s.absentNode() + "-" + name + "}}, "
+func (s *session) lingering() string {
+	return "template: {spec: {nodeName: " + s.absentNode() + "-work}}, "
 }
 
 func (j jobRun) get() *batchv1.Job { return must(j.jobs().Get(j.ctx, j.name, getOpts)) }

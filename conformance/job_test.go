@@ -107,7 +107,7 @@ func jobNothingToDo(s *session) {
 }
 
 func jobSuspend(s *session) {
-	j := s.startJob("work", s.lingering("work")+"suspend: true, completions: 2, parallelism: 2")
+	j := s.startJob("work", s.lingering()+"suspend: true, completions: 2, parallelism: 2")
 	j.patch("suspend: false")
 	j.state("resumed")
 	started := j.get().Status.StartTime
@@ -123,7 +123,7 @@ func jobSuspend(s *session) {
 }
 
 func jobDeletedPod(s *session) {
-	j := s.startJob("work", s.lingering("work"))
+	j := s.startJob("work", s.lingering())
 	pod := j.run(j.pending())
 	check(s.pods().EvictV1(s.ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod, Namespace: s.ns}}))
 	j.state("evicted")
@@ -136,7 +136,7 @@ func jobDeletedPod(s *session) {
 }
 
 func jobReplacementPolicy(s *session) {
-	j := s.startJob("work", s.lingering("work")+"podReplacementPolicy: Failed")
+	j := s.startJob("work", s.lingering()+"podReplacementPolicy: Failed")
 	check(s.pods().Delete(s.ctx, j.pending(), deleteOpts))
 	j.state("deleted")
 	j.reap()

@@ -46,11 +46,19 @@ func (ix labelIndex[T]) remove(l label, item T) {
 	}
 }
 
-// ranked is a heap.Interface of items that know their place in it.
-type ranked[T interface {
+// A rankable knows its place in a heap.
+type rankable[T any] interface {
 	before(T) bool
 	moveTo(index int)
-}] []T
+}
+
+var (
+	_ rankable[*seat]  = (*seat)(nil)
+	_ rankable[*group] = (*group)(nil)
+)
+
+// ranked is a heap.Interface.
+type ranked[T rankable[T]] []T
 
 func (r ranked[T]) Len() int           { return len(r) }
 func (r ranked[T]) Less(i, j int) bool { return r[i].before(r[j]) }

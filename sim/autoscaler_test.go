@@ -27,8 +27,8 @@ func autoscaler(name string, percent int32) *autoscalingv2.HorizontalPodAutoscal
 	}}
 }
 
-func wanted(c *sim.Cluster, name string) int {
-	return int(*sim.Get[*appsv1.Deployment](c, name).Spec.Replicas)
+func wanted(c *sim.Cluster) int {
+	return int(*sim.Get[*appsv1.Deployment](c, "web").Spec.Replicas)
 }
 
 func ExampleCluster_Script_autoscaler() {
@@ -75,9 +75,9 @@ func TestASteadyAutoscalerDoesNothingAndForgetsNothing(t *testing.T) {
 
 	require.NoError(t, c.Script(sim.Labeled("app", "web"), kubeletsim.Uses("cpu", "1m")))
 	require.NoError(t, c.Advance(5*time.Minute-time.Second))
-	require.Equal(t, 4, wanted(c, "web"))
+	require.Equal(t, 4, wanted(c))
 	require.NoError(t, c.Advance(time.Second))
-	require.Equal(t, 1, wanted(c, "web"))
+	require.Equal(t, 1, wanted(c))
 }
 
 func TestAnAutoscalerSeesItsShareOfATotalChange(t *testing.T) {
@@ -85,11 +85,11 @@ func TestAnAutoscalerSeesItsShareOfATotalChange(t *testing.T) {
 	require.NoError(t, c.Add(sim.Deployment("web", 2, sim.Requests("cpu", "100m")), sim.Deployment("other", 2), autoscaler("web", 50)))
 	require.NoError(t, c.Script(sim.InNamespace("default"), kubeletsim.UsesInTotal("cpu", "200m")))
 	require.NoError(t, c.Advance(time.Hour))
-	require.Equal(t, 2, wanted(c, "web"))
+	require.Equal(t, 2, wanted(c))
 
 	require.NoError(t, c.Client().AppsV1().Deployments("default").Delete(t.Context(), "other", metav1.DeleteOptions{}))
 	require.NoError(t, c.Advance(time.Minute))
-	require.Equal(t, 4, wanted(c, "web"))
+	require.Equal(t, 4, wanted(c))
 }
 
 func TestAnAutoscalerFromADumpRestsUntilUsageIsScripted(t *testing.T) {
@@ -98,11 +98,11 @@ func TestAnAutoscalerFromADumpRestsUntilUsageIsScripted(t *testing.T) {
 	hpa.UID, hpa.Status.CurrentMetrics = "dumped", []autoscalingv2.MetricStatus{{Type: autoscalingv2.ResourceMetricSourceType}}
 	require.NoError(t, c.Add(hpa, sim.Deployment("web", 2, sim.Requests("cpu", "100m"), sim.Age(time.Hour))))
 	require.NoError(t, c.Advance(time.Hour))
-	require.Equal(t, 2, wanted(c, "web"))
+	require.Equal(t, 2, wanted(c))
 
 	require.NoError(t, c.Script(sim.Labeled("app", "web"), kubeletsim.UsesInTotal("cpu", "30m")))
 	require.NoError(t, c.Settle())
-	require.Equal(t, 3, wanted(c, "web"))
+	require.Equal(t, 3, wanted(c))
 }
 
 func TestAnAutoscalerTakesHugeNumbers(t *testing.T) {
@@ -114,7 +114,7 @@ func TestAnAutoscalerTakesHugeNumbers(t *testing.T) {
 	require.NoError(t, c.Add(sim.Deployment("web", 2, sim.Requests("cpu", "1m")), hpa))
 	require.NoError(t, c.Script(sim.Labeled("app", "web"), kubeletsim.Uses("cpu", "9E")))
 	require.NoError(t, c.Settle())
-	require.Equal(t, 20, wanted(c, "web"))
+	require.Equal(t, 20, wanted(c))
 }
 
 func TestAnAutoscalerLeavesPodsOnASilentNodeUnmeasured(t *testing.T) {

@@ -92,7 +92,7 @@ func (s *Server) checkRequestedToken(c *claims) error {
 
 // checkSecretToken also notes on the Secret the day of its use.
 //
-//nolint:revive,staticcheck // the messages are a real server's
+//nolint:staticcheck // the messages are a real server's
 func (s *Server) checkSecretToken(token string, payload []byte) error {
 	var c secretClaims
 	_ = json.Unmarshal(payload, &c) // SecretToken encoded it

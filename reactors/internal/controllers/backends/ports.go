@@ -18,8 +18,11 @@ type Port struct {
 	appProtocol string
 }
 
+// An EndpointSubset is a part of an Endpoints object.
+type EndpointSubset = corev1.EndpointSubset //nolint:staticcheck // deprecated, and still written by a real cluster
+
 // PortsOfSubset returns the ports of a subset.
-func PortsOfSubset(subset *corev1.EndpointSubset) (ports []Port) {
+func PortsOfSubset(subset *EndpointSubset) (ports []Port) {
 	for _, p := range subset.Ports {
 		ports = append(ports, Port{p.Name, p.Port, protocolOr(p.Protocol), ptr.Deref(p.AppProtocol, "")})
 	}

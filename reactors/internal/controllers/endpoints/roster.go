@@ -46,7 +46,7 @@ func (r *roster) follow(round *backends.Round) {
 }
 
 // subsets returns as many addresses as Endpoints hold: ready ones before others, and of each subset its share.
-func (r *roster) subsets() (subsets []corev1.EndpointSubset, truncated bool) {
+func (r *roster) subsets() (subsets []backends.EndpointSubset, truncated bool) {
 	all := r.addresses.Subsets()
 	var ready, notReady quota
 	for _, s := range all {
@@ -56,7 +56,7 @@ func (r *roster) subsets() (subsets []corev1.EndpointSubset, truncated bool) {
 	ready.room = min(ready.wanted, backends.Capacity)
 	notReady.room = min(notReady.wanted, backends.Capacity-ready.room)
 	for _, s := range all {
-		subset := corev1.EndpointSubset{Addresses: ready.take(s.Ready), NotReadyAddresses: notReady.take(s.NotReady), Ports: backends.SubsetPorts(s.Ports)}
+		subset := backends.EndpointSubset{Addresses: ready.take(s.Ready), NotReadyAddresses: notReady.take(s.NotReady), Ports: backends.SubsetPorts(s.Ports)}
 		if len(subset.Addresses)+len(subset.NotReadyAddresses) > 0 {
 			subsets = append(subsets, subset)
 		}
@@ -80,7 +80,7 @@ func (q *quota) take(list []*corev1.EndpointAddress) []corev1.EndpointAddress {
 	return share
 }
 
-func sameSubset(a, b corev1.EndpointSubset) bool {
+func sameSubset(a, b backends.EndpointSubset) bool {
 	same := func(x, y corev1.EndpointAddress) bool { return x == y || x.IP == y.IP && reflect.DeepEqual(x, y) }
 	return slices.EqualFunc(a.Addresses, b.Addresses, same) && slices.EqualFunc(a.NotReadyAddresses, b.NotReadyAddresses, same) &&
 		backends.PortsKey(backends.PortsOfSubset(&a)) == backends.PortsKey(backends.PortsOfSubset(&b))
