@@ -26,7 +26,7 @@ var volumeAttachScenarios = []scenario{
 		s.remove("first")
 		s.staysAttached("data", "a")
 		s.finish("second", corev1.PodSucceeded)
-		s.detaches("a")
+		s.detaches()
 	}),
 	storing("attach-not-required", func(s depot) {
 		drivers := s.client.StorageV1().CSIDrivers()
@@ -51,7 +51,7 @@ var volumeAttachScenarios = []scenario{
 			s.attaches("data", role)
 		}
 		s.remove("a")
-		s.detaches("a")
+		s.detaches()
 		s.noteAttached("b")
 	}),
 	storing("attach-multi", func(s depot) {
@@ -63,7 +63,7 @@ var volumeAttachScenarios = []scenario{
 		s.hears("Pod", "new", "FailedAttachVolume", "")
 		s.noteAttached("b")
 		s.remove("old")
-		s.detaches("a")
+		s.detaches()
 		s.attaches("data", "b")
 		s.hears("Pod", "new", "SuccessfulAttachVolume", "")
 	}),
@@ -81,7 +81,7 @@ var volumeAttachScenarios = []scenario{
 		s.hears("Pod", "new", "FailedAttachVolume", "")
 		s.staysAttached("data", "a")
 		s.patchHost("a", `{"status":{"volumesInUse":null}}`, "status")
-		s.detaches("a")
+		s.detaches()
 		s.attaches("data", "b")
 	}),
 	storing("detach-out-of-service", func(s depot) {
@@ -89,7 +89,7 @@ var volumeAttachScenarios = []scenario{
 		s.strand("data", "a")
 		s.staysAttached("data", "a")
 		s.setTaints(s.hostName("a"), corev1.TaintNodeOutOfService)
-		s.detaches("a")
+		s.detaches()
 	}),
 	storing("forced-detach", func(s depot) {
 		s.managedHosts("dead", "deleted", "spare")
@@ -156,9 +156,9 @@ func (s depot) staysAttached(volume, role string) {
 	s.noteAttached(role)
 }
 
-func (s depot) detaches(role string) {
-	s.await("a detachment", func() bool { return s.attachment("data", role) == nil })
-	s.noteAttached(role)
+func (s depot) detaches() {
+	s.await("a detachment", func() bool { return s.attachment("data", "a") == nil })
+	s.noteAttached("a")
 }
 
 // strand leaves a volume mounted on a node whose kubelet has stopped, and returns when it deleted the pod by force.
