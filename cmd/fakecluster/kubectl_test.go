@@ -135,7 +135,9 @@ func (k kubectl) read() {
 	k.ok("get deployment till -n shop -o yaml", `^kind: Deployment$`, `^  readyReplicas: 2$`)
 	k.fails("get pod absent", `^Error from server \(NotFound\): pods "absent" not found$`)
 	k.ok("describe pod -n shop", `^Status: +Running$`, `^Controlled By: +ReplicaSet/till-`, `Normal +Scheduled .* Successfully assigned shop/till-`)
-	k.ok("describe node node-1", `^  Ready +True`, `^  shop +till-`)
+	k.ok("describe node node-1", `^  Ready +True`, `^  shop +till-`, `^  HolderIdentity: +node-1$`)
+	k.ok("top pods -n shop", `^till-\S+ +\d+m +\d+Mi`)
+	k.ok("logs -n shop deployment/till")
 	k.ok("describe deployment till -n shop", `2 desired \| 2 updated \| 2 total \| 2 available`, `ScalingReplicaSet`)
 	k.ok("explain deployment.spec.replicas", `^FIELD: replicas <integer>$`, `Number of desired pods`)
 }

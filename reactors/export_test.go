@@ -1,0 +1,9 @@
+package reactors
+
+// BuiltIns returns the name of every controller.
+func BuiltIns() (names []BuiltIn) {
+	for _, b := range builtIns {
+		names = append(names, b.name)
+	}
+	return names
+}
