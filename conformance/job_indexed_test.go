@@ -117,3 +117,16 @@ func jobSuccessCount(s *session) {
 	j.exit(j.pending(0), 0)
 	j.end("two")
 }
+
+// The failed pod keeps its finalizer for a replacement that the namespace refuses, and the Job is not deleted before its pods are gone.
+func jobHoldsItsNamespace(s *session) {
+	s.createJob("work", "completionMode: Indexed, completions: 1, backoffLimitPerIndex: 1")
+	s.await("a pod", func() bool { return len(s.podsOf("work")) == 1 })
+	check(s.client.CoreV1().Namespaces().Delete(s.ctx, s.ns, deleteOpts))
+	time.Sleep(time.Minute)
+	for _, pod := range s.podsOf("work") {
+		s.notef("a pod is %s, with %v", pod.Status.Phase, pod.Finalizers)
+	}
+	s.answer("delete the Job", s.jobs().Delete(s.ctx, "work", deleteOpts))
+	s.awaitSlowly("the namespace's end", func() bool { return errOf(s.client.CoreV1().Namespaces().Get(s.ctx, s.ns, getOpts)) != nil })
+}

@@ -12,6 +12,7 @@ import (
 
 var jobScenarios = []scenario{
 	{"job-writes", jobWrites},
+	{"job-holds-namespace", jobHoldsItsNamespace},
 	{"job-on-a-node", jobOnANode},
 	{"job-parallelism", jobParallelism},
 	{"job-work-queue", jobWorkQueue},

@@ -50,13 +50,13 @@ func (c Client) Event(obj Object, eventType, reason, message string) {
 	c.open().Client(c.actor).Record(about, engine.Event{Warning: eventType == corev1.EventTypeWarning, Reason: reason, Message: message})
 }
 
-// RequeueAfter has the present key reconciled again after d, which must be positive, unless
+// RequeueAfter has the present key reconciled again after d, which must be positive and counts as at least a millisecond, unless
 // something has it reconciled sooner: each call of Reconcile must ask anew. Settle does not wait for it.
 func (c Client) RequeueAfter(d time.Duration) {
 	if d <= 0 {
 		panic(fmt.Sprintf("reactors: RequeueAfter(%s): the time must be positive", d))
 	}
-	c.wakeAt(c.Now().Add(d))
+	c.wakeAt(c.Now().Add(max(d, time.Millisecond)))
 }
 
 func write[T Object](c Client, verb trace.Verb, subresource string, obj T) (stored T, err error) {

@@ -9,9 +9,10 @@ import (
 
 // AddNode brings up a machine like that of [Node], whose kubelet registers it. The node is
 // not Ready for a moment, as a real one is. For one that is Ready at once, use [Cluster.Add].
+// One named node-N is in the zone that [WithNodes] gives that name, so it can take over its volumes.
 func (c *Cluster) AddNode(name string, opts ...NodeOption) error {
 	return c.onNode("AddNode", name, func() error {
-		node, err := newNode(name, "zone-a", opts)
+		node, err := newNode(name, zoneOf(name), opts)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,8 @@ package sim
 import (
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -23,6 +25,15 @@ func Node(name string, opts ...NodeOption) *corev1.Node {
 	}
 	nodestate.Complete(node, metav1.Unix(epoch().Unix(), 0))
 	return node
+}
+
+// zoneOf gives node-1, node-2 and so on three zones in turn, and any other node the first.
+func zoneOf(name string) string {
+	n, err := strconv.ParseUint(strings.TrimPrefix(name, "node-"), 10, 32)
+	if err != nil || !strings.HasPrefix(name, "node-") {
+		n = 1
+	}
+	return "zone-" + string(rune('a'+(n+2)%3))
 }
 
 func newNode(name, zone string, opts []NodeOption) (*corev1.Node, error) {

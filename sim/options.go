@@ -105,8 +105,8 @@ func WithNodes(n int, opts ...NodeOption) Option {
 			return fmt.Errorf("sim.WithNodes(%d): a cluster has from 0 to %d nodes", n, maxNodes)
 		}
 		for range n {
-			i := len(c.nodes)
-			node, err := newNode("node-"+strconv.Itoa(i+1), "zone-"+string(rune('a'+i%3)), opts)
+			name := "node-" + strconv.Itoa(len(c.nodes)+1)
+			node, err := newNode(name, zoneOf(name), opts)
 			if err != nil {
 				return fmt.Errorf("sim.WithNodes: %w", err)
 			}

@@ -168,3 +168,15 @@ func TestSettleDoesNotWaitForADeadKubelet(t *testing.T) {
 		require.WithinDuration(t, before, c.Clock().Now(), time.Second)
 	}
 }
+
+func TestAReplacedNodeTakesOverItsZonesVolumes(t *testing.T) {
+	c := stepped(t, sim.WithNodes(3))
+	require.NoError(t, c.Add(sim.StatefulSet("db", 3, sim.ClaimTemplate("data", "1Gi"))))
+	require.NoError(t, c.Settle())
+	require.NoError(t, c.RemoveNode("node-3"))
+	require.NoError(t, c.Advance(2*time.Minute))
+	require.Len(t, c.Pods(sim.Ready), 2)
+	require.NoError(t, c.AddNode("node-3"))
+	require.NoError(t, c.Advance(7*time.Minute))
+	require.Len(t, c.Pods(sim.Ready), 3)
+}

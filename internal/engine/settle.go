@@ -21,10 +21,11 @@ func (e *Engine) Settle() error {
 	e.driving.Add(1)
 	defer e.driving.Add(-1)
 	var firstStep, objects int
+	var growth *growth
 	started := e.Now()
 	err := e.Do(func() error {
 		e.Loop.BeginSettling()
-		firstStep = e.Loop.Steps()
+		firstStep, growth = e.Loop.Steps(), newGrowth(e.Store)
 		return nil
 	})
 	// The caller's own goroutines may answer the last change with more work, so
@@ -35,7 +36,7 @@ func (e *Engine) Settle() error {
 		err = e.Do(func() error {
 			next, _ = e.Loop.Next()
 			busy, objects = e.Loop.Busy(), max(objects, e.Store.Len())
-			if steps := e.Loop.Steps() - firstStep; busy && steps > settleSteps+settleStepsPerObject*objects {
+			if steps := e.Loop.Steps() - firstStep; busy && (steps > settleSteps+settleStepsPerObject*objects || growth.excessive()) {
 				return e.unsettled(steps, e.Loop.Now().Sub(started))
 			}
 			return nil

@@ -143,6 +143,14 @@ func (s *Store) Revision() uint64 { return s.revision }
 // Len returns the number of objects.
 func (s *Store) Len() int { return s.size }
 
+// LenOf returns the number of objects of one resource, without those that are deferred.
+func (s *Store) LenOf(r *kinds.Resource) int {
+	if t := s.tables[r]; t != nil {
+		return t.Len()
+	}
+	return 0
+}
+
 // Dependents returns the objects of any kind that name the owner.
 func (s *Store) Dependents(owner types.UID) []*Entry { return slices.Clone(s.owned[owner].list()) }
 

@@ -106,7 +106,8 @@ func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
 	}
 	switch {
 	case w.DryRun():
-	case !w.Simulated && ownership.Unchanged(obj, old) && !storedIncomplete(entry): // components write only real changes
+	// Components write only real changes, but a hook may undo one.
+	case (!w.Simulated || len(s.hooks) > 0 && w.Subresource == "") && ownership.Unchanged(obj, old) && !storedIncomplete(entry):
 		if w.Subresource == "status" && !w.applied { // its writer may own metadata that was put back
 			s.ownership.Stored(w.Request, entry, old, w.sent)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/backends"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
 
 const (
@@ -41,6 +42,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 	}
 	var queue *loop.Queue[store.Key]
 	queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { queue.Retry(key, c.sync(key)) })
+	workload.RetryEarly(e, queue)
 	c.follower = backends.Follow(e, queue)
 	c.services.Subscribe(func(change store.Change) {
 		if change.New == nil && c.endpoints.Entry(store.KeyOf(change.Old)) != nil {

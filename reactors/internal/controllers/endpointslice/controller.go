@@ -17,6 +17,7 @@ import (
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/backends"
+	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
 
 const (
@@ -52,6 +53,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 		pods: store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store),
 	}
 	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
+	workload.RetryEarly(e, c.queue)
 	c.follower = backends.Follow(e, c.queue)
 	c.slices = backends.ManageSlices(e, actor, manager, c.queue, func(key store.Key) bool {
 		if r := c.rosters[key]; r != nil {

@@ -42,6 +42,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{engine: e, client: e.Client(actor), services: store.ViewOf[*corev1.Service](e.Store), endpoints: store.ViewOf[*corev1.Endpoints](e.Store)}
 	var queue *loop.Queue[store.Key]
 	queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { queue.Retry(key, c.sync(key)) })
+	workload.RetryEarly(e, queue)
 	c.slices = backends.ManageSlices(e, actor, manager, queue, func(store.Key) bool { return true })
 	c.services.Subscribe(func(change store.Change) {
 		if key := store.KeyOf(change.Object()); c.endpoints.Entry(key) != nil {
