@@ -73,16 +73,12 @@ func (w *worker) layOut() {
 		switch {
 		case i >= len(pod.Spec.InitContainers):
 			c.role, c.path = regular, "spec.containers{"+spec.Name+"}"
-		case isSidecar(spec):
+		case podstate.Sidecar(spec):
 			c.role, c.path = sidecar, "spec.initContainers{"+spec.Name+"}"
 		default:
 			c.role, c.path = initializer, "spec.initContainers{"+spec.Name+"}"
 		}
 	}
-}
-
-func isSidecar(init *corev1.Container) bool {
-	return ptr.Deref(init.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 }
 
 func (w *worker) spec(c *container) *corev1.Container {

@@ -4,7 +4,8 @@ import (
 	"cmp"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/podstate"
 )
 
 const everyAddress = "0.0.0.0"
@@ -26,7 +27,7 @@ func HostPorts(spec *corev1.PodSpec) (ports []HostPort) {
 		}
 	}
 	for i := range spec.InitContainers {
-		if c := &spec.InitContainers[i]; ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways {
+		if c := &spec.InitContainers[i]; podstate.Sidecar(c) {
 			add(c)
 		}
 	}

@@ -58,6 +58,16 @@ func WithCondition(pod *corev1.Pod, c corev1.PodCondition, now metav1.Time) (res
 	return &next, true
 }
 
+// Sidecar reports whether an init container goes on running beside the others.
+func Sidecar(init *corev1.Container) bool {
+	return init.RestartPolicy != nil && *init.RestartPolicy == corev1.ContainerRestartPolicyAlways
+}
+
+// HasSidecar reports whether the pod has a sidecar of that name.
+func HasSidecar(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == name && Sidecar(&c) })
+}
+
 // Containers yields the init containers, then the others.
 func Containers(spec *corev1.PodSpec) iter.Seq[*corev1.Container] {
 	return func(yield func(*corev1.Container) bool) {

@@ -87,7 +87,7 @@ func podSpec(spec *corev1.PodSpec) {
 	}
 	for i := range spec.InitContainers {
 		c := &spec.InitContainers[i]
-		if ptr.Deref(c.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways { // only a sidecar has one
+		if !podstate.Sidecar(c) { // only a sidecar has one
 			dropDisabled(&c.RestartPolicy)
 		}
 		container(c)

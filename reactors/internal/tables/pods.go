@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/podstate"
 )
 
 var podLayouts = []layout{
@@ -73,11 +75,11 @@ func serving(c corev1.ContainerStatus) bool {
 }
 
 func restartsAlways(c corev1.Container) bool {
-	return ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
+	return podstate.Sidecar(&c)
 }
 
 func (v podView) sidecar(status corev1.ContainerStatus) bool {
-	return slices.ContainsFunc(v.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == status.Name && restartsAlways(c) })
+	return podstate.HasSidecar(v.Pod, status.Name)
 }
 
 func (v podView) startedSidecar(c corev1.ContainerStatus) bool {

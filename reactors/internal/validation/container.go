@@ -8,7 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/podstate"
 )
 
 // A containerAt is a container and its place in a spec.
@@ -51,10 +52,6 @@ func hasContainer(containers []corev1.Container, name string) bool {
 	return false
 }
 
-func isSidecarContainer(container *corev1.Container) bool {
-	return ptr.Deref(container.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
-}
-
 func (c *podCheck) containers(spec podPath) {
 	containers, list := c.spec.Containers, spec.child("containers")
 	c.require(len(containers) > 0, list)
@@ -80,7 +77,7 @@ func (c *podCheck) initContainers(list podPath) {
 			c.add(field.Duplicate(at.child("name").Path, container.Name))
 		}
 		c.hostPorts(list, containers[i:i+1]) // they run one at a time; the real server too gives each the index 0
-		if isSidecarContainer(container) {
+		if podstate.Sidecar(container) {
 			c.probesAndHooks(at, container)
 		} else {
 			c.forbidProbesAndHooks(at, container, "may not be set for init containers without restartPolicy=Always")

@@ -8,6 +8,8 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	netutils "k8s.io/utils/net"
+
+	"github.com/fakecluster/fakecluster/internal/podstate"
 )
 
 func podStatusUpdate(pod, old *corev1.Pod) field.ErrorList {
@@ -57,7 +59,7 @@ func (c *podCheck) restarts(list podPath, statuses, old []corev1.ContainerStatus
 	for i, before := range old {
 		ended := before.State.Terminated
 		if ended == nil || policy == corev1.RestartPolicyAlways || policy == corev1.RestartPolicyOnFailure && ended.ExitCode != 0 ||
-			slices.ContainsFunc(c.spec.InitContainers, func(s corev1.Container) bool { return s.Name == before.Name && isSidecarContainer(&s) }) {
+			slices.ContainsFunc(c.spec.InitContainers, func(s corev1.Container) bool { return s.Name == before.Name && podstate.Sidecar(&s) }) {
 			continue
 		}
 		c.forbid(slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == before.Name && s.State.Terminated == nil }),

@@ -6,6 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/podstate"
 )
 
 // IPOf returns the pod's IPv4 address, or "". The pod may be nil.
@@ -62,7 +64,7 @@ func PortsOf(pod *corev1.Pod, svc *corev1.Service) (ports []Port) {
 func namedPort(spec *corev1.PodSpec, name string, protocol corev1.Protocol) int32 {
 	for list, containers := range [...][]corev1.Container{spec.Containers, spec.InitContainers} {
 		for i := range containers {
-			if list > 0 && ptr.Deref(containers[i].RestartPolicy, "") != corev1.ContainerRestartPolicyAlways {
+			if list > 0 && !podstate.Sidecar(&containers[i]) {
 				continue
 			}
 			for _, p := range containers[i].Ports {

@@ -82,9 +82,7 @@ func endOf(pod *corev1.Pod) time.Time {
 func containersEnd(pod *corev1.Pod) (end time.Time) {
 	statuses := slices.Clip(pod.Status.ContainerStatuses)
 	for _, status := range pod.Status.InitContainerStatuses {
-		if slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool {
-			return c.Name == status.Name && ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
-		}) {
+		if podstate.HasSidecar(pod, status.Name) {
 			statuses = append(statuses, status)
 		}
 	}

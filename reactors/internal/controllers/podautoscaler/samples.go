@@ -189,7 +189,7 @@ func (g gauge) request(pod *corev1.Pod) (float64, error) {
 	for i, list := range [...][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 		for j := range list {
 			c := &list[j]
-			if i > 0 && ptr.Deref(c.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways || g.container != "" && g.container != c.Name {
+			if i > 0 && !podstate.Sidecar(c) || g.container != "" && g.container != c.Name {
 				continue
 			}
 			amount, has := c.Resources.Requests[g.name]

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
-	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/podstate"
 )
@@ -46,17 +44,11 @@ func standingOf(pod *corev1.Pod) standing {
 		s.restarts = max(s.restarts, pod.Status.ContainerStatuses[i].RestartCount)
 	}
 	for i := range pod.Status.InitContainerStatuses {
-		if status := &pod.Status.InitContainerStatuses[i]; status.RestartCount > s.sidecarRestarts && isSidecar(pod, status.Name) {
+		if status := &pod.Status.InitContainerStatuses[i]; status.RestartCount > s.sidecarRestarts && podstate.HasSidecar(pod, status.Name) {
 			s.sidecarRestarts = status.RestartCount
 		}
 	}
 	return s
-}
-
-func isSidecar(pod *corev1.Pod, name string) bool {
-	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool {
-		return c.Name == name && ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
-	})
 }
 
 // goesBefore reports whether a scale-down at the moment now removes a before b.
