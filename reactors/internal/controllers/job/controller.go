@@ -85,7 +85,7 @@ func (c *controller) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	if !entry.Fixture || old != nil || pod.DeletionTimestamp != nil { // a fixture's missing owner causes no clean-up
 		c.noteOrphan(pod)
 	}
-	if adoptable(pod) && (old == nil || !sameIdentity(old, pod)) {
+	if workload.Orphan(pod) && (old == nil || !sameIdentity(old, pod)) {
 		for _, key := range c.Selectors.Selecting(pod.Namespace, pod.Labels) {
 			if t := c.tallies[key]; t != nil {
 				t.review = true

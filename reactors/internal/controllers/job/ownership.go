@@ -32,11 +32,6 @@ func (c *controller) untrack(key store.Key) error {
 	return nil
 }
 
-// adoptable is true of finished pods too, which a Job adopts and counts.
-func adoptable(pod *corev1.Pod) bool {
-	return metav1.GetControllerOfNoCopy(pod) == nil && pod.DeletionTimestamp == nil
-}
-
 // claim has the Job release the pods that it no longer selects, and adopt the orphans that
 // it does. A fixture cannot know a generated selector, so a Job that came without one
 // keeps the pods that name it, and so does any Job the fixtures that it does not track.
@@ -56,7 +51,7 @@ func (c *controller) claim(job *batchv1.Job) (err error) {
 		}
 	}
 	for _, pod := range c.Pods.List(store.Query{Namespace: job.Namespace, Labels: *selector}) {
-		if adoptable(pod) {
+		if workload.Orphan(pod) {
 			pod = disowned(pod)
 			pod.OwnerReferences = append(pod.OwnerReferences, workload.ControllerRef(job))
 			pod.Finalizers = append(pod.Finalizers, batchv1.JobTrackingFinalizer)

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +11,7 @@ import (
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-// Orphan reports whether a pod is free to be adopted by ClaimMembers.
+// Orphan reports whether a pod is free to be adopted by an owner that takes finished ones too.
 func Orphan(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && metav1.GetControllerOfNoCopy(pod) == nil
 }
@@ -20,25 +19,11 @@ func Orphan(pod *corev1.Pod) bool {
 // ClaimMembers is Claim for an owner whose pods each have a place, which a finished pod holds
 // too. It adopts only the pods that have one, and releases those that do not, unless they are fixtures.
 func (c *Controller) ClaimMembers(owner kinds.Object, selector labels.Selector, placed func(*corev1.Pod) bool) (members []*corev1.Pod, err error) {
-	if owner.GetDeletionTimestamp() == nil {
-		hand := func(pod *corev1.Pod, to ...metav1.OwnerReference) {
-			pod = pod.DeepCopy()
-			others := slices.DeleteFunc(pod.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() })
-			pod.OwnerReferences = append(others, to...)
-			err = cmp.Or(err, c.Client.Update(pod))
-		}
-		for _, pod := range c.Pods.ControlledBy(owner) {
-			if !selector.Matches(labels.Set(pod.Labels)) || !placed(pod) && !c.IsFixture(pod) {
-				hand(pod)
-			}
-		}
-		for _, pod := range c.Pods.List(store.Query{Namespace: owner.GetNamespace(), Labels: selector}) {
-			if Orphan(pod) && placed(pod) && pod.Namespace == owner.GetNamespace() {
-				hand(pod, ControllerRef(owner))
-			}
-		}
+	releases := func(pod *corev1.Pod) bool {
+		return !selector.Matches(labels.Set(pod.Labels)) || !placed(pod) && !c.IsFixture(pod)
 	}
-	return slices.DeleteFunc(c.Pods.ControlledBy(owner), func(pod *corev1.Pod) bool { return !placed(pod) }), err
+	members, err = claim(c.Client, c.Pods, owner, selector, releases, func(pod *corev1.Pod) bool { return Orphan(pod) && placed(pod) })
+	return slices.DeleteFunc(members, func(pod *corev1.Pod) bool { return !placed(pod) }), err
 }
 
 // IsFixture reports whether a stored pod came in past the API's rules.

@@ -97,7 +97,14 @@ func Claim[T kinds.Object](client engine.Client, view store.View[T], owner kinds
 
 // ClaimAmong is Claim for an owner that adopts and releases only the objects that it
 // cares for. It also returns the first refusal.
-func ClaimAmong[T kinds.Object](client engine.Client, view store.View[T], owner kinds.Object, selector labels.Selector, caresFor func(T) bool) (controlled []T, err error) {
+func ClaimAmong[T kinds.Object](client engine.Client, view store.View[T], owner kinds.Object, selector labels.Selector, caresFor func(T) bool) ([]T, error) {
+	releases := func(obj T) bool { return caresFor(obj) && !selector.Matches(labels.Set(obj.GetLabels())) }
+	return claim(client, view, owner, selector, releases, func(obj T) bool { return Adoptable(obj) && caresFor(obj) })
+}
+
+// claim asks releases about the objects that owner controls, and then adopts about those that it selects.
+// An owner that is being deleted does neither.
+func claim[T kinds.Object](client engine.Client, view store.View[T], owner kinds.Object, selector labels.Selector, releases, adopts func(T) bool) (controlled []T, err error) {
 	if owner.GetDeletionTimestamp() != nil {
 		return view.ControlledBy(owner), nil
 	}
@@ -108,12 +115,12 @@ func ClaimAmong[T kinds.Object](client engine.Client, view store.View[T], owner 
 		err = cmp.Or(err, client.Update(obj))
 	}
 	for _, obj := range view.ControlledBy(owner) {
-		if caresFor(obj) && !selector.Matches(labels.Set(obj.GetLabels())) {
+		if releases(obj) {
 			setOwner(obj)
 		}
 	}
 	for _, obj := range view.List(store.Query{Namespace: owner.GetNamespace(), Labels: selector}) {
-		if Adoptable(obj) && caresFor(obj) && obj.GetNamespace() == owner.GetNamespace() {
+		if adopts(obj) && obj.GetNamespace() == owner.GetNamespace() {
 			setOwner(obj, ControllerRef(owner))
 		}
 	}
