@@ -155,7 +155,7 @@ func (k *Kubelets) consumers(node string, name corev1.ResourceName) (consumers [
 			if status := reportedStatus(entry, spec.Name); status == nil || status.State.Running == nil {
 				continue
 			}
-			used, requested := bytesOf(k.used(pod, spec, name)), spec.Resources.Requests[name]
+			used, requested := k.unitsUsed(pod, spec, name, k.scriptOf(pod, spec.Name).uses[name]), spec.Resources.Requests[name]
 			if c.used += used; used > bytesOf(requested) {
 				c.offenders += fmt.Sprintf("Container %s was using %s, request is %s, has larger consumption of %s. ", spec.Name, binary(used), &requested, name)
 			}

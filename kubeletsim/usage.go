@@ -126,16 +126,7 @@ func (k *Kubelets) reshare(pod *corev1.Pod, entry *store.Entry) {
 	}
 }
 
-// used returns how much of a resource a container uses while it runs.
-func (k *Kubelets) used(pod *corev1.Pod, spec *corev1.Container, name corev1.ResourceName) resource.Quantity {
-	units := k.unitsUsed(pod, spec, name, k.scriptOf(pod, spec.Name).uses[name])
-	if name == corev1.ResourceCPU {
-		return *resource.NewMilliQuantity(units, resource.DecimalSI)
-	}
-	return *resource.NewQuantity(units, resource.BinarySI)
-}
-
-// unitsUsed is in thousandths of a CPU, or in bytes.
+// unitsUsed returns how much of a resource a container uses while it runs, in thousandths of a CPU or in bytes.
 func (k *Kubelets) unitsUsed(pod *corev1.Pod, spec *corev1.Container, name corev1.ResourceName, u use) int64 {
 	units, least := bytesOf, int64(1<<20)
 	if name == corev1.ResourceCPU {
