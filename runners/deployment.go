@@ -13,8 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
-
-	"github.com/fakecluster/fakecluster/runners/internal/polling"
 )
 
 var (
@@ -73,11 +71,7 @@ type deploymentWait struct {
 }
 
 func (w *deploymentWait) run(ctx context.Context, config *config) error {
-	wait := polling.Wait{
-		Clock: config.clock, Start: config.clock.Now(), Timeout: config.timeout, Interval: config.interval,
-		ErrTimeout: ErrTimeout, State: w.state,
-	}
-	return wait.Until(ctx, func(ctx context.Context) (bool, error) {
+	return config.wait(w.state).Until(ctx, func(ctx context.Context) (bool, error) {
 		done, err := w.poll(ctx)
 		if err == nil && config.progress != nil {
 			config.progress(w.status)

@@ -47,6 +47,7 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 	allowed := map[string][]string{
 		"reactors": {"internal"}, "scheduler": {"internal"}, "kubeletsim": {"internal"},
 		"sim": {"reactors", "scheduler", "kubeletsim", "internal"}, "cmd": {"sim", "runners"},
+		"props": {"sim", "runners", "reactors", "scheduler", "kubeletsim", "internal"},
 	}
 	for path, file := range sources(t) {
 		for _, imported := range imports(file) {
