@@ -26,6 +26,7 @@ const user = "user"
 // A Cluster is one simulated cluster. It is safe for concurrent use. One that was
 // made inside a synctest bubble works only there, and one made outside only outside.
 type Cluster struct {
+	holder
 	engine    *engine.Engine
 	plane     *reactors.ControlPlane
 	kubelets  *kubeletsim.Kubelets // nil if the cluster is API-only
@@ -39,6 +40,9 @@ type Cluster struct {
 	clients map[string]*fake.Clientset
 	misuse  []error // from methods that have no error to return; Test reports them
 }
+
+// holder lets package props read the trace without copying it.
+type holder = engine.Holder
 
 // New returns a cluster. Inside a synctest bubble it runs on the bubble's clock;
 // outside one it is stepped, unless it is [WithWallClock].
@@ -58,7 +62,7 @@ func newCluster(config *config) (*Cluster, error) {
 		return nil, errors.New("sim.WithWallClock: a bubble has a clock of its own: leave the option out, or call sim.New outside sim.Test and synctest")
 	}
 	c := &Cluster{engine: engine.New(config.start, config.seed, config.speed), seed: config.seed}
-	c.start = c.engine.Now()
+	c.start, c.holder = c.engine.Now(), engine.Hold(c.engine)
 	err := c.engine.Do(func() error { return c.assemble(config) })
 	if err == nil {
 		err = c.addFixtures(config.objects)

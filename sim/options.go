@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"os"
 	"strconv"
 	"time"
 
@@ -14,11 +12,11 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/bubble"
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/replay"
 	"github.com/fakecluster/fakecluster/reactors"
 )
 
 const (
-	seedVariable       = "FAKECLUSTER_SEED"
 	maxNodes           = 100_000
 	minSpeed, maxSpeed = 0.001, 10_000
 )
@@ -70,21 +68,9 @@ func newConfig(opts []Option) (*config, error) {
 	}
 	var err error
 	if !c.hasSeed {
-		c.seed, err = defaultSeed()
+		c.seed, err = replay.Seed()
 	}
 	return c, err
-}
-
-func defaultSeed() (uint64, error) {
-	text := cmp.Or(os.Getenv(seedVariable), "1")
-	if text == "random" {
-		return rand.Uint64(), nil
-	}
-	seed, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf(`%s=%s: want a whole number or "random"`, seedVariable, text)
-	}
-	return seed, nil
 }
 
 // WithSeed sets the seed. Without it, the seed is that of the environment variable

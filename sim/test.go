@@ -3,12 +3,11 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/fakecluster/fakecluster/internal/bubble"
+	"github.com/fakecluster/fakecluster/internal/replay"
 )
 
 // Test runs f with a new cluster, in a synctest bubble, and closes the cluster
@@ -62,19 +61,13 @@ func Test(t *testing.T, f func(*testing.T, *Cluster), opts ...Option) {
 	if !t.Failed() {
 		return
 	}
-	report := fmt.Sprintf("fakecluster: seed %d. To replay:\n  %s=%[1]d go test -run '%[3]s'", config.seed, seedVariable, runPattern(t.Name()))
+	report := fmt.Sprintf("fakecluster: seed %d. To replay:\n  %s", config.seed, replay.Command(config.seed, t.Name()))
 	if text := diagnosis.Load(); text != nil {
 		report += "\n" + *text
 	} else if c := cluster.Load(); c != nil && c.engine.Peek(func() {}) == nil { // the bubble is stuck
 		report += "\n" + c.Diagnosis()
 	}
 	t.Log(report)
-}
-
-// runPattern returns the -run argument for one test, to stand in single quotes.
-func runPattern(name string) string {
-	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
-	return strings.ReplaceAll(pattern, "'", `'\''`)
 }
 
 func (c *Cluster) misused(err error) {

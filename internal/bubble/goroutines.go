@@ -88,6 +88,7 @@ func (g goroutine) ownFrames() []frame {
 
 func isPlumbing(function string) bool {
 	return strings.Contains(function, "/fakecluster/internal/bubble.") || strings.Contains(function, "/fakecluster/sim.Test") ||
+		strings.Contains(function, "/fakecluster/props.") || strings.Contains(function, "/fakecluster/sim.(*Cluster).Launch") ||
 		slices.ContainsFunc([]string{"runtime.", "internal/", "testing.", "testing/", "sync.", "time."},
 			func(prefix string) bool { return strings.HasPrefix(function, prefix) })
 }

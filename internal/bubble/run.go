@@ -65,15 +65,22 @@ func Run(t *testing.T, test Test) {
 
 // explain turns the panic of a bubble that could not end into a message.
 func (r *run) explain(cause any) string {
-	bubble := r.bubble.Load()
-	switch text := fmt.Sprint(cause); {
-	case cause == nil:
+	if cause == nil {
 		return ""
-	case bubble != nil && strings.HasPrefix(text, "deadlock"):
-		return "goroutines were left behind: stop them with t.Context() or in a cleanup" + describe(goroutinesOf(*bubble))
-	default:
-		return "cannot run a bubble: " + text
 	}
+	if goroutines, ok := r.leftBehind(cause); ok {
+		return "goroutines were left behind: stop them with t.Context() or in a cleanup" + goroutines
+	}
+	return fmt.Sprint("cannot run a bubble: ", cause)
+}
+
+// leftBehind describes the goroutines that kept the bubble from ending, if that is what the panic was for.
+func (r *run) leftBehind(cause any) (goroutines string, ok bool) {
+	bubble := r.bubble.Load()
+	if cause == nil || bubble == nil || !strings.HasPrefix(fmt.Sprint(cause), "deadlock") {
+		return "", false
+	}
+	return describe(goroutinesOf(*bubble)), true
 }
 
 func (r *run) inside(t *testing.T) {

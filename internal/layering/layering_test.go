@@ -62,7 +62,7 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 // Only the files that join the engine to real or bubble time, and to readers of watches, are exempt.
 func TestTheCoreHasNoWallClockRandomnessOrGoroutines(t *testing.T) {
 	exempt := []string{
-		"internal/bubble/", "internal/engine/engine.go", "internal/engine/timeline.go",
+		"internal/bubble/", "internal/replay/", "internal/engine/engine.go", "internal/engine/timeline.go",
 		"reactors/internal/caller/caller.go", "reactors/internal/apiserver/watcher.go",
 	}
 	banned := []string{

@@ -1,0 +1,34 @@
+// Package replay reads the seed that the environment asks for, and writes the command that asks for one.
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Variable is the environment variable that holds the seed.
+const Variable = "FAKECLUSTER_SEED"
+
+// Seed returns the seed of the environment: a number, a random one, or else 1.
+func Seed() (uint64, error) {
+	text := cmp.Or(os.Getenv(Variable), "1")
+	if text == "random" {
+		return rand.Uint64(), nil
+	}
+	seed, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf(`%s=%s: want a whole number or "random"`, Variable, text)
+	}
+	return seed, nil
+}
+
+// Command returns the shell command that runs one test with a seed.
+func Command(seed uint64, test string) string {
+	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^") + "$"
+	return fmt.Sprintf("%s=%d go test -run '%s'", Variable, seed, strings.ReplaceAll(pattern, "'", `'\''`))
+}
