@@ -28,6 +28,13 @@ func newHandle(e *engine.Engine) Handle {
 	return h
 }
 
+// RunHook runs a user's function with a Handle, under the lock. It is for package sim.
+func RunHook(e *engine.Engine, name string, f func(Handle)) error {
+	h := newHandle(e)
+	defer h.end()
+	return e.RunHook(name, func() { f(h) })
+}
+
 func (h Handle) end() { h.engine.Store(nil) }
 
 func (h Handle) open() *engine.Engine {

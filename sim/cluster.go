@@ -36,6 +36,8 @@ type Cluster struct {
 	client    *fake.Clientset
 	evictions evictionLog
 
+	violations []Violation // under the engine's lock
+
 	mu      sync.Mutex
 	clients map[string]*fake.Clientset
 	misuse  []error // from methods that have no error to return; Test reports them
@@ -101,6 +103,9 @@ func (c *Cluster) assemble(config *config) (err error) {
 			return fmt.Errorf("sim.WithNodes: %w", err)
 		}
 	}
+	if err := c.enforce(config.invariants); err != nil {
+		return fmt.Errorf("sim.WithInvariants: %w", err)
+	}
 	return nil
 }
 
@@ -151,7 +156,7 @@ func (c *Cluster) Advance(d time.Duration) error { return c.engine.Advance(d) }
 func (c *Cluster) Seed() uint64 { return c.seed }
 
 // Close ends every watch and frees the cluster. Later calls fail and queries find
-// nothing; observers, evictions and warnings can still be read. It may be called again.
+// nothing; observers, evictions, violations and warnings can still be read. It may be called again.
 func (c *Cluster) Close() { c.engine.Close() }
 
 // Clock returns the cluster's clock, which is what runners.WithClock takes.

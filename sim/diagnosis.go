@@ -12,11 +12,11 @@ import (
 
 const linesPerSection = 12
 
-// Diagnosis describes the cluster for a person: its unhealthy objects, its warnings,
+// Diagnosis describes the cluster for a person: its violations, unhealthy objects and warnings,
 // and the last refusals and writes. [Test] logs it when a test fails; with [New],
 // log it yourself. The wording may change.
 func (c *Cluster) Diagnosis() string {
-	var unhealthy, warnings []string
+	var violations, unhealthy, warnings []string
 	var refusals, writes []TraceEntry
 	var elapsed time.Duration
 	c.engine.Read(func() {}) // catches up, where that is possible
@@ -28,6 +28,9 @@ func (c *Cluster) Diagnosis() string {
 			} else if cameWith := entry.Simulated && entry.Time.Equal(c.start); entry.Revision != 0 && !cameWith {
 				writes = append(writes, newTraceEntry(entry))
 			}
+		}
+		for _, v := range c.violations {
+			violations = append(violations, v.String())
 		}
 		for _, w := range c.engine.Warnings() {
 			warnings = append(warnings, Warning(w).String())
@@ -41,6 +44,7 @@ func (c *Cluster) Diagnosis() string {
 	if len(unhealthy) == 0 {
 		out.WriteString("\nnothing is unhealthy")
 	}
+	writeSection(&out, "violations", violations)
 	writeSection(&out, "unhealthy", unhealthy)
 	writeSection(&out, "warnings", warnings)
 	writeSection(&out, "last refusals", lastLines(refusals))

@@ -36,6 +36,7 @@ type config struct {
 	schemes     []registration
 	compiler    kinds.SchemaCompiler
 	without     []reactors.BuiltIn
+	invariants  []Invariant
 	apiOnly     bool
 	speed       float64
 	delays      Delays
@@ -113,6 +114,17 @@ func WithNodes(n int, opts ...NodeOption) Option {
 func WithObjects(objs ...runtime.Object) Option {
 	return Option{func(c *config) error {
 		c.objects = append(c.objects, objs...)
+		return nil
+	}}
+}
+
+// WithInvariants checks invariants after every write, from those of [WithObjects] on. [Test]
+// fails on a violation; with [New], read [Cluster.Violations].
+//
+//	sim.Test(t, f, sim.WithInvariants(props.Invariants()...))
+func WithInvariants(invariants ...Invariant) Option {
+	return Option{func(c *config) error {
+		c.invariants = append(c.invariants, invariants...)
 		return nil
 	}}
 }

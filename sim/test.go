@@ -42,7 +42,7 @@ func Test(t *testing.T, f func(*testing.T, *Cluster), opts ...Option) {
 			cluster.Store(c)
 			t.Cleanup(func() {
 				_ = c.Advance(0) // lets informers see their context end before their watches do
-				if err := c.problems(); err != nil {
+				if err := errors.Join(c.violated(), c.problems()); err != nil {
 					t.Error(err)
 				}
 				diagnoseIfFailed(t)

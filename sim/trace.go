@@ -37,10 +37,8 @@ func (c *Cluster) Trace() []TraceEntry {
 			entries = append(entries, newTraceEntry(entry))
 		}
 	})
-	for i := range entries {
-		if obj := entries[i].Object; obj != nil {
-			entries[i].Object = obj.DeepCopyObject()
-		}
+	for i, entry := range entries {
+		entries[i] = entry.unshared()
 	}
 	return entries
 }
