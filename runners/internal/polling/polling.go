@@ -3,8 +3,13 @@ package polling
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
+	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,11 +34,12 @@ func (SystemClock) Sleep(ctx context.Context, d time.Duration) error {
 }
 
 // Transient reports whether the same call may succeed later: after a fault of the
-// network or the server, throttling, or a conflict.
+// network or the server, throttling, or a conflict. A context's error is not
+// transient, nor is a failure to agree on TLS.
 func Transient(err error) bool {
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {
-		return true
+		return !ended(err) && !untrusted(err)
 	}
 	switch code := status.Status().Code; code {
 	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
@@ -41,4 +47,25 @@ func Transient(err error) bool {
 	default:
 		return code >= http.StatusInternalServerError && code != http.StatusNotImplemented
 	}
+}
+
+// ended tells a context's error from the timeout of one dial or one request, which also
+// matches DeadlineExceeded. Within a request the two look alike, so loops check their context too.
+func ended(err error) bool {
+	inRequest := has[*url.Error](err) || has[*net.OpError](err) || err != nil && strings.Contains(err.Error(), "reading response body")
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) && !inRequest
+}
+
+func untrusted(err error) bool {
+	var alert *net.OpError // how crypto/tls reports that the server refused the client's certificate
+	if errors.As(err, &alert) && alert.Op == "remote error" && strings.Contains(alert.Error(), "certificate") {
+		return true
+	}
+	return has[*tls.CertificateVerificationError](err) || has[tls.RecordHeaderError](err) || errors.Is(err, http.ErrSchemeMismatch) ||
+		has[x509.UnknownAuthorityError](err) || has[x509.HostnameError](err) || has[x509.CertificateInvalidError](err)
+}
+
+func has[E error](err error) bool {
+	var target E
+	return errors.As(err, &target)
 }

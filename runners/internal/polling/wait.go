@@ -1,6 +1,7 @@
 package polling
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,23 +22,37 @@ type Wait struct {
 	State func() string
 }
 
+// lastChance is the least time that a step gets, so that the one at the deadline can still succeed.
+const lastChance = 2 * time.Second
+
 // Until polls step until it is done, or fails in a way that trying again will not mend.
+//
+// The step's context ends with the timeout, so that a call that hangs does too, and when the
+// step returns: what must outlive a step, such as a watch, needs another.
 func (w Wait) Until(ctx context.Context, step func(context.Context) (done bool, err error)) error {
-	for ctx.Err() == nil { // the fake clientset ignores contexts
-		done, err := step(ctx)
-		if done || err != nil && !Transient(err) {
+	if err := ctx.Err(); err != nil { // the fake clientset ignores contexts
+		return err
+	}
+	for {
+		bounded, cancel := context.WithTimeout(ctx, max(w.left(), lastChance))
+		done, err := step(bounded)
+		cut := bounded.Err() != nil && err != nil && (errors.Is(err, bounded.Err()) || !done && Transient(err))
+		cancel()
+		switch {
+		case !cut && (done || err != nil && !Transient(err)):
 			return err
-		}
-		left := w.Timeout - w.Clock.Now().Sub(w.Start)
-		if left <= 0 {
+		case ctx.Err() != nil:
+			return w.withState(ctx.Err())
+		case cut || w.left() <= 0:
 			return errors.Join(w.withState(fmt.Errorf("%w after %s", w.ErrTimeout, w.Timeout)), err)
 		}
-		if err := w.Clock.Sleep(ctx, min(w.Interval, left)); err != nil {
-			return w.withState(err)
+		if slept := cmp.Or(w.Clock.Sleep(ctx, min(w.Interval, w.left())), ctx.Err()); slept != nil {
+			return errors.Join(w.withState(slept), err)
 		}
 	}
-	return ctx.Err()
 }
+
+func (w Wait) left() time.Duration { return w.Timeout - w.Clock.Now().Sub(w.Start) }
 
 func (w Wait) withState(err error) error {
 	if w.State == nil {
