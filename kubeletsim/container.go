@@ -67,6 +67,7 @@ type instance struct {
 	startedAt   metav1.Time
 	since       time.Time // what its script counts from
 	probes
+	crashedAt time.Time // zero unless it was made to crash
 
 	signalledAt time.Time // when it was told to stop
 	grace       time.Duration
@@ -235,7 +236,7 @@ func (w *worker) end(c *container, e ending) {
 		ExitCode: e.code, Reason: cmp.Or(e.reason, reason), Message: c.script.terminationMessage,
 		StartedAt: c.startedAt, FinishedAt: metav1.Unix(e.at.Unix(), 0), ContainerID: c.id,
 	}
-	if c.crashing() && c.signalledAt.IsZero() {
+	if c.crashing() && c.signalledAt.IsZero() && c.crashedAt.IsZero() {
 		c.crashed++
 	}
 }
@@ -246,8 +247,8 @@ func (w *worker) watch(c *container) bool {
 		w.restart(c, "Container "+spec.Name+" definition changed, will be restarted", nil)
 	}
 	if e := w.naturalEnding(c); c.signalledAt.IsZero() {
-		// An exit is a deadline, unless it is part of starting or a script has just called for it.
-		work := c.role == initializer && c.script.exit == nil && !c.crashing() || e.at.Equal(c.rescriptedAt)
+		// An exit is a deadline, unless it is part of starting or a script or a crash has just called for it.
+		work := c.role == initializer && c.script.exit == nil && !c.crashing() || e.at.Equal(c.rescriptedAt) || !c.crashedAt.IsZero()
 		if w.due(e.at.Add(w.notice), work) {
 			w.end(c, e)
 			return true
@@ -291,6 +292,9 @@ func controlledByJob(pod *corev1.Pod) bool {
 }
 
 func (w *worker) naturalEnding(c *container) ending {
+	if !c.crashedAt.IsZero() {
+		return ending{at: c.crashedAt, code: 1}
+	}
 	e := w.exitOf(c)
 	return ending{latest(c.since.Add(e.after), c.rescriptedAt), e.code, e.reason}
 }

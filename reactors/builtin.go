@@ -37,7 +37,7 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/volumeprotection"
 )
 
-// A BuiltIn names one of the cluster's own controllers, for sim.WithoutControllers.
+// A BuiltIn names one of the cluster's own controllers, for sim.WithoutControllers and a cluster's Pause.
 type BuiltIn string
 
 // The built-in controllers.
@@ -113,7 +113,7 @@ var builtIns = [...]builtIn{
 func startControllers(e *engine.Engine, delay time.Duration, without []BuiltIn) {
 	for _, b := range builtIns {
 		if !slices.Contains(without, b.name) {
-			b.start(e, delay)
+			e.Loop.Own(string(b.name), func() { b.start(e, delay) })
 		}
 	}
 }

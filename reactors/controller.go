@@ -133,8 +133,8 @@ func (p *ControlPlane) Run(name string, controller Controller, watches []Watch) 
 			return err
 		}
 	}
-	p.running, r.queue = append(p.running, name), loop.NewQueue(p.engine.Loop, name, p.delay, r.reconcile)
-	r.kind = sources[0].resource
+	p.engine.Loop.Own(name, func() { r.queue = loop.NewQueue(p.engine.Loop, name, p.delay, r.reconcile) })
+	p.running, r.kind = append(p.running, name), sources[0].resource
 	for _, s := range sources {
 		r.follow(s)
 	}

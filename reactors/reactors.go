@@ -14,7 +14,9 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/fault"
 	"github.com/fakecluster/fakecluster/reactors/internal/apiserver"
+	"github.com/fakecluster/fakecluster/reactors/internal/caller"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/definition"
 	"github.com/fakecluster/fakecluster/reactors/internal/fakedoor"
 	"github.com/fakecluster/fakecluster/reactors/internal/httpdoor"
@@ -27,6 +29,8 @@ type ControlPlane struct {
 	keepActions bool
 	delay       time.Duration
 	running     []string // the names of users' controllers
+	faults      *fault.Set
+	life        *fault.Life // of the clients that it makes
 }
 
 // A Config says what a control plane has. It is for package sim.
@@ -44,6 +48,7 @@ func Start(e *engine.Engine, config Config) (*ControlPlane, error) {
 		return nil, err
 	}
 	p := &ControlPlane{engine: e, server: apiserver.Start(e, config.APIOnly), keepActions: config.KeepActions, delay: config.Delay}
+	p.faults = fault.NewSet(e, apiserver.CheckVerb)
 	definition.Start(e)
 	if config.APIOnly {
 		return p, bootstrap(e)
@@ -59,22 +64,32 @@ func Start(e *engine.Engine, config Config) (*ControlPlane, error) {
 	return p, addStorageClass(e)
 }
 
+// Faults returns the faults that its clients meet.
+func (p *ControlPlane) Faults() *fault.Set { return p.faults }
+
+// During returns a control plane that serves only to make clients, which die with life.
+func (p *ControlPlane) During(life *fault.Life) *ControlPlane {
+	return &ControlPlane{engine: p.engine, keepActions: p.keepActions, faults: p.faults, life: life}
+}
+
+func (p *ControlPlane) newCaller() *caller.Caller { return caller.New(p.engine, p.faults, p.life) }
+
 // NewClient returns a clientset whose calls are made as actor.
 func (p *ControlPlane) NewClient(actor string) (*fake.Clientset, error) {
-	return fakedoor.New(p.engine, actor, p.keepActions)
+	return fakedoor.New(p.engine, p.newCaller(), actor, p.keepActions)
 }
 
 // Attach has another fake's calls made as actor.
 func (p *ControlPlane) Attach(actor string, client clienttesting.FakeClient) error {
-	return fakedoor.Attach(p.engine, client, actor, p.keepActions)
+	return fakedoor.Attach(p.engine, p.newCaller(), client, actor, p.keepActions)
 }
 
 // Transport returns a transport whose requests are made as actor, in memory.
 func (p *ControlPlane) Transport(actor string) http.RoundTripper {
-	return httpdoor.New(p.engine, actor)
+	return httpdoor.New(p.engine, p.newCaller(), actor)
 }
 
 // Handler returns a handler that makes as actor the requests that bear the token, and refuses others.
 func (p *ControlPlane) Handler(actor, token string) http.Handler {
-	return httpdoor.New(p.engine, actor).Guarded(token)
+	return httpdoor.New(p.engine, p.newCaller(), actor).Guarded(token)
 }

@@ -16,8 +16,10 @@ import (
 //
 // The trace shows its calls as "user", under the name that it impersonates, or under that of the
 // service account whose token it bears.
-func (c *Cluster) RESTConfig() *rest.Config {
-	return &rest.Config{Host: "https://fakecluster.invalid", Transport: c.plane.Transport(user), QPS: -1}
+func (c *Cluster) RESTConfig() *rest.Config { return restConfig(c.plane, user) }
+
+func restConfig(plane *reactors.ControlPlane, actor string) *rest.Config {
+	return &rest.Config{Host: "https://fakecluster.invalid", Transport: plane.Transport(actor), QPS: -1}
 }
 
 // RESTClientset returns a new real clientset for [Cluster.RESTConfig].
@@ -29,8 +31,10 @@ func (c *Cluster) RESTClientset() *kubernetes.Clientset {
 // kinds need [WithScheme], or client-go's dynamic or metadata fake. Its Tracker becomes
 // the cluster's store, so the objects that it was made with, and the reactors that it
 // has, no longer count: use [WithObjects], and PrependReactor afterwards.
-func (c *Cluster) Attach(client clienttesting.FakeClient) error {
-	if err := c.plane.Attach(user, client); err != nil {
+func (c *Cluster) Attach(client clienttesting.FakeClient) error { return attach(c.plane, user, client) }
+
+func attach(plane *reactors.ControlPlane, actor string, client clienttesting.FakeClient) error {
+	if err := plane.Attach(actor, client); err != nil {
 		return fmt.Errorf("sim: Attach: %w", err)
 	}
 	return nil

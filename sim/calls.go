@@ -20,3 +20,12 @@ type Calls struct {
 	// Chance, up to 1, picks each call only with that probability, by the cluster's seed.
 	Chance float64
 }
+
+// A Call is a call of a client, as [Before] sees it.
+type Call struct {
+	// Resource has its group, unless that is the core one, and any subresource: "deployments.apps/scale".
+	Caller, Verb, Resource string
+	// Name is also that of an object to be created, or the one that a field selector asks for.
+	Namespace, Name              string
+	LabelSelector, FieldSelector string
+}

@@ -76,6 +76,7 @@ func newCluster(config *config) (*Cluster, error) {
 		c.Close()
 		return nil, err
 	}
+	c.read(c.engine.Store.BeginTime)
 	c.clients = map[string]*fake.Clientset{user: c.client}
 	return c, nil
 }
@@ -94,7 +95,7 @@ func (c *Cluster) assemble(config *config) (err error) {
 	c.evictions.follow(e.Trace)
 	addNode := func(node *corev1.Node) error { return e.API.AddFixture(user, node) }
 	if !config.apiOnly {
-		c.scheduler = scheduler.Start(e, delays.Scheduler, delays.Binding)
+		e.Loop.Own(corev1.DefaultSchedulerName, func() { c.scheduler = scheduler.Start(e, delays.Scheduler, delays.Binding) })
 		c.kubelets = kubeletsim.Start(e, delays.Kubelet, delays.ContainerStart)
 		addNode = c.kubelets.AddNode
 	}

@@ -8,16 +8,17 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/internal/trace"
 )
 
 const linesPerSection = 12
 
 // Diagnosis describes the cluster for a person: its violations, unhealthy objects and warnings,
-// and the last refusals and writes. [Test] logs it when a test fails; with [New],
+// and the last faults, refusals and writes. [Test] logs it when a test fails; with [New],
 // log it yourself. The wording may change.
 func (c *Cluster) Diagnosis() string {
 	var violations, unhealthy, warnings []string
-	var refusals, writes []TraceEntry
+	var faults, refusals, writes []TraceEntry
 	var elapsed time.Duration
 	c.engine.Read(func() {}) // catches up, where that is possible
 	err := c.engine.Peek(func() {
@@ -25,6 +26,8 @@ func (c *Cluster) Diagnosis() string {
 		for entry := range c.engine.Trace.Latest() {
 			if entry.Err != nil {
 				refusals = append(refusals, newTraceEntry(entry))
+			} else if entry.Verb == trace.Fault {
+				faults = append(faults, newTraceEntry(entry))
 			} else if cameWith := entry.Simulated && entry.Time.Equal(c.start); entry.Revision != 0 && !cameWith {
 				writes = append(writes, newTraceEntry(entry))
 			}
@@ -47,6 +50,7 @@ func (c *Cluster) Diagnosis() string {
 	writeSection(&out, "violations", violations)
 	writeSection(&out, "unhealthy", unhealthy)
 	writeSection(&out, "warnings", warnings)
+	writeSection(&out, "last faults", lastLines(faults))
 	writeSection(&out, "last refusals", lastLines(refusals))
 	writeSection(&out, "last writes", lastLines(writes))
 	return out.String()

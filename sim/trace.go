@@ -11,12 +11,12 @@ import (
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
 
-// A TraceEntry is a write, a refused call, or an Event that a component recorded.
+// A TraceEntry is a write, a refused call, a fault, or an Event that a component recorded.
 type TraceEntry struct {
 	Time  time.Time
 	Actor string // a client's name, or a component such as "kubelet"
 	// Verb is an API verb, or "add" for a fixture, "evict" for an eviction (whose
-	// writes follow it) or "event".
+	// writes follow it), "event", or "fault" for a fault that is no refusal.
 	Verb        string
 	Kind        string
 	Subresource string
@@ -26,7 +26,7 @@ type TraceEntry struct {
 	Object  runtime.Object // as the write left it, or as it was when removed; nil if nothing was written
 	Removed bool
 	Err     error  // why the call was refused
-	Event   string // "reason: message"
+	Event   string // "reason: message", of an event or a fault
 }
 
 // Trace returns the latest 4,096 entries of the trace, oldest first.
@@ -51,7 +51,7 @@ func newTraceEntry(e trace.Entry) TraceEntry {
 	}
 	if e.Revision != 0 {
 		entry.Object, entry.Removed = cmp.Or(e.New, e.Old), e.New == nil
-	} else if e.Verb == trace.Event {
+	} else if e.Verb == trace.Event || e.Verb == trace.Fault {
 		entry.Event = e.Reason + ": " + e.Message
 	}
 	return entry

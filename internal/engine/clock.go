@@ -35,6 +35,11 @@ func (e *Engine) Sleep(ctx context.Context, d time.Duration) error {
 	return e.catchUp()
 }
 
+// SleepForCaller lets d pass on a caller's clock. See AfterForCaller.
+func (e *Engine) SleepForCaller(ctx context.Context, d time.Duration) error {
+	return e.Sleep(ctx, e.forCaller(d))
+}
+
 // Advance lets d pass, and then lets the caller's other goroutines catch up.
 func (e *Engine) Advance(d time.Duration) error {
 	if d < 0 {

@@ -89,8 +89,10 @@ func (e *Engine) InBubble() bool { return e.inBubble }
 
 // AfterForCaller returns the virtual time at which d will have passed for a caller,
 // whose clock does not share the speed of the wall-clock mode. It needs the lock.
-func (e *Engine) AfterForCaller(d time.Duration) time.Time {
-	return e.Loop.Now().Add(time.Duration(min(float64(d)*e.speed, 1<<62)))
+func (e *Engine) AfterForCaller(d time.Duration) time.Time { return e.Loop.Now().Add(e.forCaller(d)) }
+
+func (e *Engine) forCaller(d time.Duration) time.Duration {
+	return time.Duration(min(float64(d)*e.speed, 1<<62))
 }
 
 // Do runs the timers that are due and then f, under the lock. f must not block.

@@ -51,7 +51,7 @@ func (e *Engine) misused(run *hookRun, err error) {
 
 // lock takes the lock, unless this goroutine holds it already, in a hook.
 func (e *Engine) lock() error {
-	if run := e.hook.Load(); run != nil && calledFromHook() {
+	if run := e.hook.Load(); run != nil && CalledFrom((*Engine).RunHook) {
 		e.misused(run, fmt.Errorf("%w: the hook is %q", ErrInHook, run.name))
 		return ErrInHook
 	}
@@ -59,9 +59,9 @@ func (e *Engine) lock() error {
 	return nil
 }
 
-// calledFromHook reads the stack, which is slow, but only while a hook runs.
-func calledFromHook() bool {
-	marker := runtime.FuncForPC(reflect.ValueOf((*Engine).RunHook).Pointer()).Name()
+// CalledFrom reports whether this goroutine is within a call of the function f. It reads the stack, which is slow.
+func CalledFrom[F any](f F) bool {
+	marker := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()
 	var callers [256]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
 	for {

@@ -1,6 +1,10 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -10,6 +14,9 @@ import (
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
+
+// ErrModified is the cause of a conflict with another write.
+var ErrModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
 
 // A Server is the API server. It is called with the lock held, and takes over the
 // objects that it is given.
@@ -49,6 +56,11 @@ type Request struct {
 	List   *metav1.ListOptions   // for get, list, watch and deletecollection
 	Log    *corev1.PodLogOptions // for pods/log
 
+	// These are set by faults.
+	AsOf    uint64        // the revision that a read is answered from, if it allows that; zero for the latest
+	Lag     time.Duration // of a watch's events
+	Expired bool          // a watch cannot resume from its resourceVersion
+
 	// Unhooked keeps the request from users' admission hooks.
 	Unhooked bool
 	// Export makes the copy of an object that a watch delivers. Nil makes a deep copy.
@@ -59,6 +71,18 @@ type Request struct {
 
 // DryRun reports whether the request must store nothing.
 func (r *Request) DryRun() bool { return len(r.Write.DryRun) > 0 }
+
+// TraceRefusal notes that a request was refused. It needs the lock.
+func (e *Engine) TraceRefusal(req *Request, err error) {
+	entry := trace.Entry{Cause: req.Cause, Time: e.Loop.Now(), Resource: req.Resource, Namespace: req.Namespace, Name: req.Name, Err: err}
+	if obj, ok := req.Object.(kinds.Object); ok && req.Resource.Holds(obj) {
+		entry.Name = cmp.Or(req.Name, obj.GetName(), obj.GetGenerateName())
+	}
+	if req.Subresource == "eviction" {
+		entry.Verb, entry.Subresource = trace.Evict, ""
+	}
+	e.Trace.Append(entry)
+}
 
 // A Response holds stored objects: a door copies them before they leave.
 type Response struct {

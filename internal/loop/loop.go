@@ -28,6 +28,10 @@ type Loop struct {
 	work      int    // pending work timers, awaited or not
 	settling  uint64 // counts calls of BeginSettling, from 1
 	inFallout bool   // the running timer is a deadline, or was caused by one
+
+	owner  string // of the queues that are being made
+	owners []string
+	pauses []pause
 }
 
 type timer struct {

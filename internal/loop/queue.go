@@ -13,11 +13,13 @@ import (
 type Queue[K comparable] struct {
 	loop     *Loop
 	name     string
+	owner    string
 	delay    time.Duration
 	rand     *Rand
 	sync     func(K)
 	pending  map[K]*item[K]
 	failures map[K]int
+	parked   map[K]bool // by a pause; false once forgotten
 }
 
 type item[K comparable] struct {
@@ -28,7 +30,7 @@ type item[K comparable] struct {
 
 // NewQueue returns a queue that calls sync about delay after a key is added.
 func NewQueue[K comparable](l *Loop, name string, delay time.Duration, sync func(K)) *Queue[K] {
-	return &Queue[K]{loop: l, name: name, delay: delay, rand: l.Rand(name), sync: sync, pending: map[K]*item[K]{}}
+	return &Queue[K]{loop: l, name: name, owner: l.owner, delay: delay, rand: l.Rand(name), sync: sync, pending: map[K]*item[K]{}}
 }
 
 // Add asks for a call after the queue's delay, with jitter, as work in progress.
@@ -69,6 +71,9 @@ func (q *Queue[K]) Forget(key K) {
 		q.loop.cancel(&it.timer)
 		delete(q.pending, key)
 	}
+	if q.parked[key] {
+		q.parked[key] = false
+	}
 }
 
 // End is the last time that the clock can reach; nanoseconds overflow soon after.
@@ -95,7 +100,9 @@ func (q *Queue[K]) set(key K, at int64, work bool) {
 
 func (it *item[K]) run() {
 	delete(it.queue.pending, it.key)
-	it.queue.sync(it.key)
+	if !it.queue.park(it.key) {
+		it.queue.sync(it.key)
+	}
 }
 
 func (it *item[K]) String() string { return fmt.Sprintf("%s: %v", it.queue.name, it.key) }

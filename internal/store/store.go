@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/ring"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
 
@@ -93,6 +94,7 @@ type Store struct {
 	owned     index[types.UID]
 	fixtures  map[string]bool // namespaces that have had a fixture
 	handlers  []func(Change)
+	moments   ring.Ring[moment]
 
 	atomic      bool
 	uncommitted []Change
@@ -100,7 +102,10 @@ type Store struct {
 
 // New returns an empty store that reports its writes to tr.
 func New(catalog *kinds.Catalog, now func() time.Time, tr *trace.Trace) *Store {
-	return &Store{Kinds: catalog, now: now, trace: tr, tables: map[*kinds.Resource]*Table{}, owned: index[types.UID]{}, fixtures: map[string]bool{}}
+	return &Store{
+		Kinds: catalog, now: now, trace: tr, tables: map[*kinds.Resource]*Table{}, owned: index[types.UID]{}, fixtures: map[string]bool{},
+		moments: ring.New[moment](HistoryKept),
+	}
 }
 
 // Table returns the objects of one resource, once any deferred ones are in.
@@ -190,6 +195,7 @@ func (s *Store) Atomically(f func() error) error {
 
 // NextRevision takes a revision for a write that Table.Backfill will make later.
 func (s *Store) NextRevision() uint64 {
+	s.noteMoment()
 	s.revision++
 	return s.revision
 }

@@ -30,6 +30,7 @@ const (
 	Add   Verb = "add"   // a fixture was stored
 	Evict Verb = "evict" // an eviction was accepted or refused; its writes have their own entries
 	Event Verb = "event" // a simulated component recorded an Event about the object
+	Fault Verb = "fault" // an injected fault did something other than refuse a call
 )
 
 // A Cause says who did what.
@@ -53,7 +54,7 @@ type Entry struct {
 	Old, New kinds.Object // Old is nil for a creation, New for a removal
 	Err      error        // set for a refusal
 
-	Reason, Message string // of an Event
+	Reason, Message string // of an Event or a Fault
 }
 
 // A Trace passes entries to its subscribers and keeps the latest.

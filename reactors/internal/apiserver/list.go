@@ -87,6 +87,18 @@ func (s *Server) checkReached(revision uint64) error {
 	return err
 }
 
+// revisionFor returns the revision that a read sees: the latest, unless it is stale.
+func (s *Server) revisionFor(req *engine.Request) uint64 {
+	if req.AsOf == 0 {
+		return s.engine.Store.Revision()
+	}
+	var asked uint64
+	if req.List != nil {
+		asked, _ = parseVersion(req.List.ResourceVersion) // a bad one is refused elsewhere
+	}
+	return max(req.AsOf, asked, s.table(req).Compacted())
+}
+
 func (s *Server) list(req *engine.Request) (engine.Response, error) {
 	f, err := newFilter(req)
 	if err != nil {
@@ -103,7 +115,7 @@ func (s *Server) list(req *engine.Request) (engine.Response, error) {
 	if err := s.checkReached(asked); err != nil {
 		return engine.Response{}, err
 	}
-	revision, limit := s.engine.Store.Revision(), opts.Limit
+	revision, limit := s.revisionFor(req), opts.Limit
 	switch {
 	case opts.ResourceVersion == "0":
 		limit = 0 // the real server answers from its cache, all at once

@@ -72,14 +72,7 @@ func (s *Server) Handle(req *engine.Request) (engine.Response, error) {
 	}
 	resp, err := s.route(req)
 	if err != nil {
-		entry := trace.Entry{Cause: req.Cause, Time: s.engine.Loop.Now(), Resource: req.Resource, Namespace: req.Namespace, Name: req.Name, Err: err}
-		if obj, ok := req.Object.(kinds.Object); ok && req.Resource.Holds(obj) {
-			entry.Name = cmp.Or(req.Name, obj.GetName(), obj.GetGenerateName())
-		}
-		if req.Subresource == "eviction" {
-			entry.Verb, entry.Subresource = trace.Evict, ""
-		}
-		s.engine.Trace.Append(entry)
+		s.engine.TraceRefusal(req, err)
 		return engine.Response{}, err
 	}
 	if obj, ok := resp.Object.(kinds.Object); ok && !req.Simulated {
@@ -139,7 +132,14 @@ func created(obj runtime.Object, err error) (engine.Response, error) {
 func (s *Server) table(req *engine.Request) *store.Table { return s.engine.Store.Table(req.Resource) }
 
 func (s *Server) entry(req *engine.Request) (*store.Entry, error) {
-	entry := s.table(req).Entry(store.Key{Namespace: req.Namespace, Name: req.Name})
+	table, key := s.table(req), store.Key{Namespace: req.Namespace, Name: req.Name}
+	entry := table.Entry(key)
+	if req.AsOf != 0 {
+		entry = nil
+		if obj := table.At(key, s.revisionFor(req)); obj != nil {
+			entry = table.Detached(obj)
+		}
+	}
 	if entry == nil && req.Name == "" { // a fixture may have no name
 		return nil, apierrors.NewBadRequest("resource name may not be empty")
 	}

@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -21,8 +20,6 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/ownership"
 	"github.com/fakecluster/fakecluster/reactors/internal/validation"
 )
-
-var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
 
 func (s *Server) update(req *engine.Request) (resp engine.Response, err error) {
 	w, err := body(req)
@@ -136,7 +133,7 @@ func checkVersion(w *write, entry *store.Entry) error {
 		return apierrors.NewInvalid(schema.GroupKind{Group: w.Resource.Group, Kind: w.Resource.Resource}, w.Name,
 			field.ErrorList{field.Invalid(metadataPath.Child("resourceVersion"), 0, "must be specified for an update")})
 	case version != "" && version != entry.GivenVersion:
-		return apierrors.NewConflict(w.Resource.GroupResource(), w.Name, errModified)
+		return apierrors.NewConflict(w.Resource.GroupResource(), w.Name, engine.ErrModified)
 	}
 	return nil
 }

@@ -1,10 +1,9 @@
 package apiserver
 
 import (
-	"fmt"
+	"cmp"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
@@ -30,6 +29,7 @@ func (s *Server) watch(req *engine.Request) (watch.Interface, error) {
 		}
 	}
 	w := s.watches.open(req)
+	w.from = cmp.Or(from, now)
 	deliver := func(c store.Change) {
 		if e := eventFor(f, c); c.Revision > from && e.kind != "" {
 			w.seen = c.Revision
@@ -39,20 +39,24 @@ func (s *Server) watch(req *engine.Request) (watch.Interface, error) {
 
 	switch {
 	case initial:
-		for _, obj := range f.at(table, now) {
+		state := s.revisionFor(req)
+		for _, obj := range f.at(table, state) {
 			w.send(event{watch.Added, obj, 0})
 		}
 		if opts.SendInitialEvents != nil && opts.AllowWatchBookmarks {
 			bookmark := req.Resource.New()
 			bookmark.SetAnnotations(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
-			w.send(event{watch.Bookmark, bookmark, now})
+			w.send(event{watch.Bookmark, bookmark, state})
+		}
+		for _, c := range table.Since(state) {
+			deliver(c)
 		}
 	case from == 0:
 	case from < table.Compacted():
-		expired := apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", from, table.Compacted()))
-		w.send(event{watch.Error, &expired.ErrStatus, 0})
+		w.send(tooOld(from, table.Compacted()))
 		s.watches.end(w)
 		return w, nil
+	case req.Expired: // the fault ends it
 	default:
 		for _, c := range table.Since(from) {
 			deliver(c)

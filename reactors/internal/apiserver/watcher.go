@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -45,7 +46,7 @@ func (w *watcher) copy(e event) watch.Event {
 type watcher struct {
 	result   chan watch.Event
 	aborted  chan struct{}
-	stop     func(*watcher)
+	engine   *engine.Engine // a watcher that outlives the cluster must hold nothing else of it
 	resource *kinds.Resource
 	export   func(kinds.Object) (runtime.Object, error)
 
@@ -53,6 +54,10 @@ type watcher struct {
 	unfollow  func()
 	bookmarks bool
 	seen      uint64 // the latest revision that its reader knows to be past
+	from      uint64 // the revision that it began at
+	lag       time.Duration
+	late      []lateEvent
+	ending    bool // it is sent nothing more
 
 	mu       sync.Mutex
 	backlog  []event
@@ -60,10 +65,10 @@ type watcher struct {
 	finished bool
 }
 
-func newWatcher(req *engine.Request, stop func(*watcher)) *watcher {
+func newWatcher(e *engine.Engine, req *engine.Request) *watcher {
 	return &watcher{
 		resource: req.Resource, export: req.Export, bookmarks: req.List.AllowWatchBookmarks,
-		result: make(chan watch.Event, 128), aborted: make(chan struct{}), stop: stop,
+		result: make(chan watch.Event, 128), aborted: make(chan struct{}), engine: e, lag: req.Lag,
 	}
 }
 
@@ -71,11 +76,16 @@ func newWatcher(req *engine.Request, stop func(*watcher)) *watcher {
 func (w *watcher) ResultChan() <-chan watch.Event { return w.result }
 
 // Stop implements watch.Interface.
-func (w *watcher) Stop() { w.stop(w) }
+func (w *watcher) Stop() {
+	_ = w.engine.Do(func() error { // closing the cluster has stopped it
+		w.watches().stop(w)
+		return nil
+	})
+}
 
 func (w *watcher) String() string { return "a watch" }
 
-func (w *watcher) send(e event) {
+func (w *watcher) deliver(e event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.feeding && len(w.result) < cap(w.result) {
@@ -129,7 +139,7 @@ func (w *watcher) abort() {
 	w.backlog = nil
 	w.mu.Unlock()
 	w.finish()
-	w.unfollow = nil
+	w.unfollow, w.late = nil, nil
 	select {
 	case <-w.aborted:
 	default:

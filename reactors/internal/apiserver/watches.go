@@ -20,6 +20,7 @@ type watches struct {
 	engine    *engine.Engine
 	all       []*watcher
 	timeouts  *loop.Queue[*watcher]
+	lags      *loop.Queue[*watcher]
 	bookmarks *loop.Queue[string]
 	wanted    bool // a watcher takes bookmarks, and their timer is not set
 }
@@ -30,6 +31,7 @@ func newWatches(e *engine.Engine) *watches {
 		ws.bookmark(w)
 		ws.end(w)
 	})
+	ws.lags = loop.NewQueue(e.Loop, "watch lag", 0, ws.release)
 	ws.bookmarks = loop.NewQueue(e.Loop, "watch", 0, func(string) {
 		for _, w := range ws.all {
 			ws.bookmark(w)
@@ -46,13 +48,7 @@ func newWatches(e *engine.Engine) *watches {
 }
 
 func (ws *watches) open(req *engine.Request) *watcher {
-	e := ws.engine // a watcher that outlives the cluster must hold nothing else of it
-	w := newWatcher(req, func(w *watcher) {
-		_ = e.Do(func() error {
-			e.API.(*Server).watches.stop(w)
-			return nil
-		})
-	})
+	w := newWatcher(ws.engine, req)
 	ws.all, ws.wanted = append(ws.all, w), ws.wanted || w.bookmarks
 	return w
 }
@@ -71,13 +67,16 @@ func (ws *watches) end(w *watcher) {
 		w.unfollow = nil
 	}
 	ws.timeouts.Forget(w)
-	if w.finish() {
+	if w.ending = true; len(w.late) > 0 {
+		return
+	}
+	if ws.lags.Forget(w); w.finish() {
 		ws.forget(w)
 	}
 }
 
 func (ws *watches) stop(w *watcher) {
-	ws.end(w)
+	w.Drop()
 	w.abort()
 	ws.forget(w)
 }

@@ -2,6 +2,7 @@ package fakedoor
 
 import (
 	"cmp"
+	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -85,7 +86,7 @@ func (d *door) request(action clienttesting.Action) (*engine.Request, error) {
 // unknownAction refuses an action that has only a verb, such as a pod's GetLogs.
 func (d *door) unknownAction(req *engine.Request) error {
 	if req.Subresource == "log" || req.Subresource != "" && apiserver.CheckVerb(req) != nil {
-		_, err := d.caller.Call(req)
+		_, err := d.caller.Call(context.Background(), req)
 		return err
 	}
 	return apiserver.NoSuchMethod()

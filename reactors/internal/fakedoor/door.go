@@ -2,6 +2,7 @@
 package fakedoor
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -37,16 +38,16 @@ type door struct {
 }
 
 // New returns a clientset whose calls are made under the name actor.
-func New(e *engine.Engine, actor string, keepActions bool) (*fake.Clientset, error) {
+func New(e *engine.Engine, c *caller.Caller, actor string, keepActions bool) (*fake.Clientset, error) {
 	client := &fake.Clientset{}
-	d := open(e, &client.Fake, typed, actor, keepActions)
+	d := open(e, c, &client.Fake, typed, actor, keepActions)
 	return client, errors.Join(
 		setPrivate(client, "tracker", clienttesting.ObjectTracker(&storeTracker{d})),
 		setPrivate(client, "discovery", &fakediscovery.FakeDiscovery{Fake: &client.Fake, FakedServerVersion: apiserver.Version()}))
 }
 
 // Attach has a generated, dynamic or metadata fake answered by e's API server, and no longer by its own tracker.
-func Attach(e *engine.Engine, client clienttesting.FakeClient, actor string, keepActions bool) error {
+func Attach(e *engine.Engine, c *caller.Caller, client clienttesting.FakeClient, actor string, keepActions bool) error {
 	var embedded reflect.Value
 	if v := reflect.ValueOf(client); v.Kind() == reflect.Pointer && !v.IsNil() && v.Elem().Kind() == reflect.Struct {
 		embedded = v.Elem().FieldByName("Fake")
@@ -61,13 +62,13 @@ func Attach(e *engine.Engine, client clienttesting.FakeClient, actor string, kee
 	case *metadatafake.FakeMetadataClient:
 		form = metadata
 	}
-	d := open(e, embedded.Addr().Interface().(*clienttesting.Fake), form, actor, keepActions)
+	d := open(e, c, embedded.Addr().Interface().(*clienttesting.Fake), form, actor, keepActions)
 	_ = setPrivate(client, "tracker", clienttesting.ObjectTracker(&storeTracker{d})) // one that was written by hand may have none
 	return nil
 }
 
-func open(e *engine.Engine, f *clienttesting.Fake, form form, actor string, keepActions bool) *door {
-	d := &door{codec: codec{e.Kinds, form}, engine: e, caller: caller.New(e), fake: f, actor: actor, keepActions: keepActions}
+func open(e *engine.Engine, c *caller.Caller, f *clienttesting.Fake, form form, actor string, keepActions bool) *door {
+	d := &door{codec: codec{e.Kinds, form}, engine: e, caller: c, fake: f, actor: actor, keepActions: keepActions}
 	d.discover()
 	f.PrependReactor("*", "*", d.react)
 	f.PrependWatchReactor("*", d.reactToWatch)
@@ -94,7 +95,8 @@ func (d *door) discover() {
 func (d *door) react(action clienttesting.Action) (bool, runtime.Object, error) {
 	if answeredByFake(action) {
 		d.discover()
-		return false, nil, nil
+		err := d.alive()
+		return err != nil, nil, err
 	}
 	req, resp, err := d.call(action)
 	if err != nil {
@@ -109,6 +111,13 @@ func (d *door) reactToWatch(action clienttesting.Action) (bool, watch.Interface,
 	return true, resp.Watch, err
 }
 
+// alive lets go of the fake's mutex, as call does.
+func (d *door) alive() error {
+	d.fake.Unlock()
+	defer d.fake.Lock()
+	return d.caller.Alive()
+}
+
 // call starts with the fake's mutex held, as every reactor does, and lets go of it
 // meanwhile. Under it, a sleep would stop a bubble's clock as soon as another goroutine
 // called the same client, and a hook that did so would hang instead of failing.
@@ -121,6 +130,6 @@ func (d *door) call(action clienttesting.Action) (req *engine.Request, resp engi
 	if req, err = d.request(action); err != nil {
 		return nil, resp, err
 	}
-	resp, err = d.caller.Call(req)
+	resp, err = d.caller.Call(context.Background(), req)
 	return req, resp, err
 }

@@ -27,8 +27,8 @@ type Door struct {
 
 // New returns a door whose requests are made under the name actor, unless they bear a
 // service account's token or impersonate another.
-func New(e *engine.Engine, actor string) *Door {
-	return &Door{engine: e, caller: caller.New(e), actor: actor, specs: &specs{}}
+func New(e *engine.Engine, c *caller.Caller, actor string) *Door {
+	return &Door{engine: e, caller: c, actor: actor, specs: &specs{}}
 }
 
 // A reply has a body, or else a stream.
@@ -50,6 +50,9 @@ func (d *Door) RoundTrip(r *http.Request) (*http.Response, error) {
 		defer func() { _ = r.Body.Close() }()
 	}
 	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
+	if err := d.caller.Alive(); err != nil {
 		return nil, err
 	}
 	reply, err := d.admit(r)

@@ -78,7 +78,7 @@ func (d *Door) resource(r *http.Request, gv schema.GroupVersion, path []string) 
 func (d *Door) call(r *http.Request, req *engine.Request, format format) (*reply, error) {
 	req.Export = func(obj kinds.Object) (runtime.Object, error) { return obj, nil } // a stream copies as it encodes
 	req.Manager = cmp.Or(req.Write.FieldManager, caller.Manager(r.UserAgent()))
-	resp, err := d.caller.Call(req)
+	resp, err := d.caller.Call(r.Context(), req)
 	if err != nil {
 		return nil, err
 	}
@@ -162,6 +162,9 @@ func refusal(e encoding, err error) *reply {
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
 	body, _ := e.encode(&status) // a Status can always be encoded
 	answer := newReply(int(status.Code), e.mediaType, body)
+	if text, ok := apierrors.StatusCause(err, metav1.CauseTypeUnexpectedServerResponse); ok { // what a client makes of plain text
+		answer = newReply(int(status.Code), "text/plain; charset=utf-8", []byte(text.Message+"\n"))
+	}
 	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
 		answer.header.Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
 	}

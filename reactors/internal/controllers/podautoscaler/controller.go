@@ -62,9 +62,10 @@ type autoscaler struct {
 // Start adds the controller to e.
 func Start(e *engine.Engine, _ time.Duration) {
 	c := &controller{engine: e, objects: store.ViewOf[*autoscalingv2.HorizontalPodAutoscaler](e.Store)}
+	owner := e.Loop.Owner()
 	c.objects.Subscribe(func(change store.Change) {
 		if c.queue == nil {
-			c.begin()
+			e.Loop.Own(owner, c.begin)
 		}
 		c.autoscalerChanged(change)
 	})

@@ -39,9 +39,10 @@ type account struct {
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{engine: e, quotas: store.ViewOf[*corev1.ResourceQuota](e.Store)}
+	owner := e.Loop.Owner()
 	c.quotas.Subscribe(func(change store.Change) {
 		if c.accounts == nil {
-			c.begin(delay)
+			e.Loop.Own(owner, func() { c.begin(delay) })
 		}
 		c.quotaChanged(change)
 	})
