@@ -80,12 +80,9 @@ func (f *drainFlags) run(cmd *cobra.Command, node string) error {
 }
 
 func (f *drainFlags) options(c *sim.Cluster) []drain.Option {
-	opts := []drain.Option{drain.WithClock(c.Clock()), drain.WithTimeout(f.timeout)}
-	if f.force {
-		opts = append(opts, drain.Force())
+	policy := drain.Kubectl(drain.KubectlFlags{IgnoreDaemonSets: true, Force: f.force, DeleteEmptyDirData: f.deleteEmptyDirData})
+	return []drain.Option{
+		drain.WithClock(c.Clock()), drain.WithTimeout(f.timeout), drain.WithPolicy(policy),
+		drain.WithUncordon(drain.UncordonNever), drain.WithoutVolumeWait(), // as kubectl does
 	}
-	if f.deleteEmptyDirData {
-		opts = append(opts, drain.DeleteEmptyDirData())
-	}
-	return opts
 }

@@ -68,7 +68,12 @@ func (r *rehearsal) table(pods []corev1.Pod) string {
 	text := "POD\tOUTCOME\tDETAIL\n"
 	for _, pod := range rows {
 		outcome, detail := strings.ToLower(string(pod.Outcome)), pod.Message+remedy(pod.Reason)
+		for _, also := range pod.Also {
+			detail += "; " + also.Message + remedy(also.Reason)
+		}
 		switch owner := r.before[pod.UID]; {
+		case pod.Outcome == drain.Waiting && pod.Attempts == 0 && pod.Reason == drain.ReasonBudget:
+			outcome = "not tried"
 		case pod.Outcome == drain.Waiting && pod.Attempts == 0:
 			outcome, detail = "not tried", "it could be evicted"
 		case pod.Outcome == drain.Waiting:
@@ -93,9 +98,9 @@ func (r *rehearsal) table(pods []corev1.Pod) string {
 
 func remedy(reason drain.Reason) string {
 	switch reason {
-	case drain.ReasonEmptyDir:
+	case drain.ReasonLocalStorage:
 		return " (allow with --delete-emptydir-data)"
-	case drain.ReasonUnreplicated:
+	case drain.ReasonUnreplicated, drain.ReasonOwnerMissing:
 		return " (allow with --force)"
 	}
 	return ""

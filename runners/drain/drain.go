@@ -1,172 +1,154 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
-	"strings"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-
-	"github.com/fakecluster/fakecluster/runners/internal/polling"
 )
 
-const pollInterval = time.Second
-
-// Node cordons a node, evicts its pods and waits until they have gone. It does not
-// wait for their replacements, except as far as a budget makes it.
+// Node cordons a node, evicts its pods, and waits until they have gone and their volumes
+// have detached. It does not wait for their replacements, except as far as a budget makes it.
 //
-// If the policy blocks any pod, it names them all and changes nothing. A refused
-// eviction is tried again with back-off while the other pods go ahead. A drain that
-// fails later leaves the node cordoned, and can be run again.
+// If any pod is blocked at the start, it names them all and neither cordons nor evicts. A
+// refused eviction is tried again with back-off while the other pods go ahead. A drain
+// that fails undoes its own cordon (see [WithUncordon]), for which it may take 30 s more.
+// One whose context ends returns at once and leaves the cordon, which the next run takes over.
 //
 // The report is never nil, and says how far a failed drain got.
 func Node(ctx context.Context, c kubernetes.Interface, name string, opts ...Option) (*Report, error) {
-	d := &drain{client: c, report: &Report{Node: name}, seen: map[podID]*progress{}, firstLate: map[types.UID]int{}}
-	var err error
-	if d.config, err = newConfig(opts); err == nil && (c == nil || name == "") {
-		err = errors.New("it needs a client and the name of a node")
-	}
-	if err == nil {
-		d.start = d.clock.Now()
-		err = d.run(ctx)
-		d.report.Duration = d.elapsed()
-	}
-	if err != nil {
-		return d.report, fmt.Errorf("drain %s: %w%s", name, err, d.report.obstacles())
-	}
-	return d.report, nil
+	reports, _ := run(ctx, c, []string{name}, opts, false)
+	return reports[0], reports[0].Err
 }
 
-type drain struct {
-	*config
-	client kubernetes.Interface
-	report *Report
-	start  time.Time
-	seen   map[podID]*progress
-	polls  int // that have listed the cordoned node
-	// firstLate has, for each controller, the poll that first found a new pod of it.
-	firstLate map[types.UID]int
+// Nodes drains the nodes as [Node] does, in the order given, as many at once as
+// [WithConcurrency] allows. It starts no goroutine. A node that cannot be drained does
+// not stop the others.
+//
+// It returns a report for each name, in order, and their errors joined.
+func Nodes(ctx context.Context, c kubernetes.Interface, names []string, opts ...Option) ([]*Report, error) {
+	return run(ctx, c, names, opts, false)
 }
 
-// A podID tells a pod from a later one of the same name.
-type podID struct {
-	namespace, name string
-	uid             types.UID
+// Plan returns what [Node] would do with each pod, and only reads. If any is blocked, the
+// error wraps [ErrBlocked] and names them all. A pod that would have to wait for its
+// budget has the action [Evict] and [ReasonBudget].
+//
+// The report is never nil.
+func Plan(ctx context.Context, c kubernetes.Interface, name string, opts ...Option) (*Report, error) {
+	reports, _ := run(ctx, c, []string{name}, opts, true)
+	return reports[0], reports[0].Err
 }
 
-type progress struct {
-	index    int // in the report
-	accepted bool
-	retryAt  time.Time
-}
-
-func (d *drain) elapsed() time.Duration { return d.clock.Now().Sub(d.start) }
-
-func (d *drain) anyPod(outcomes ...Outcome) bool {
-	return slices.ContainsFunc(d.report.Pods, func(pod PodReport) bool { return slices.Contains(outcomes, pod.Outcome) })
-}
-
-func (d *drain) run(ctx context.Context) error {
-	wait := polling.Wait{Clock: d.clock, Start: d.start, Timeout: d.timeout, Interval: pollInterval, ErrTimeout: ErrTimeout}
-	if err := wait.Until(ctx, d.cordon); err != nil {
-		return err
-	}
-	return wait.Until(ctx, func(ctx context.Context) (bool, error) {
-		if err := d.survey(ctx); err != nil {
-			return false, err
+func run(ctx context.Context, client kubernetes.Interface, names []string, opts []Option, planOnly bool) ([]*Report, error) {
+	reports := make([]*Report, len(names))
+	config, err := newConfig(opts)
+	if err = cmp.Or(err, checkArguments(ctx, client, names)); err != nil {
+		err = fmt.Errorf("drain: %w", err)
+		for i, name := range names {
+			reports[i] = &Report{Node: name, Err: err}
 		}
-		d.polls++
-		d.evictDue(ctx)
+		return reports, err
+	}
+	f := fleet{config: config, client: client, names: names, planOnly: planOnly}
+	f.run(ctx)
+	errs := make([]error, len(names))
+	for i, name := range names {
+		if i < len(f.started) {
+			reports[i] = f.started[i].report()
+		} else {
+			reports[i] = &Report{Node: name, Err: fmt.Errorf("drain %s: %w: %w", name, ErrNotStarted, f.halt)}
+		}
+		errs[i] = reports[i].Err
+	}
+	return reports, errors.Join(errs...)
+}
+
+func checkArguments(ctx context.Context, client kubernetes.Interface, names []string) error {
+	if v := reflect.ValueOf(client); ctx == nil || client == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return errors.New("it needs a client and a context")
+	}
+	seen := map[string]bool{}
+	for _, name := range names {
 		switch {
-		case d.anyPod(Waiting, Terminating):
-			return false, nil
-		case d.anyPod(Blocked):
-			return true, ErrBlocked
+		case name == "":
+			return errors.New("it needs the name of a node")
+		case seen[name]:
+			return fmt.Errorf("the node %s is named twice", name)
 		}
-		// A binding that was under way can land just after the cordon, so one look is not enough.
-		return d.polls > 1, nil
-	})
-}
-
-// cordon marks the node unschedulable, unless the drain could not succeed.
-func (d *drain) cordon(ctx context.Context) (done bool, err error) {
-	nodes := d.client.CoreV1().Nodes()
-	node, err := nodes.Get(ctx, d.report.Node, metav1.GetOptions{})
-	if err != nil {
-		return false, err
-	}
-	if err := d.survey(ctx); err != nil {
-		return false, err
-	}
-	if d.anyPod(Blocked) {
-		return true, ErrBlocked
-	}
-	if !node.Spec.Unschedulable {
-		_, err = nodes.Patch(ctx, node.Name, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{})
-		d.report.Cordoned = err == nil
-	}
-	return err == nil, err
-}
-
-// survey lists the node's pods, classifies the new ones and notes those that have gone.
-func (d *drain) survey(ctx context.Context) error {
-	list, err := d.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{
-		FieldSelector: fields.OneTermEqualSelector("spec.nodeName", d.report.Node).String(),
-	})
-	if err != nil {
-		return err
-	}
-	present := map[podID]bool{}
-	for i := range list.Items {
-		pod := &list.Items[i]
-		if pod.Spec.NodeName != d.report.Node {
-			continue // client-go's own fake ignores field selectors
-		}
-		id := podID{pod.Namespace, pod.Name, pod.UID}
-		if present[id] = true; d.seen[id] == nil {
-			c, err := d.candidate(ctx, pod)
-			if err != nil {
-				return err
-			}
-			v := classify(c, d.config)
-			d.seen[id] = &progress{index: len(d.report.Pods)}
-			d.report.Pods = append(d.report.Pods, PodReport{
-				Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, Outcome: v.outcome, Reason: v.reason, Message: v.message,
-			})
-		}
-		noteTermination(&d.report.Pods[d.seen[id].index], pod)
-	}
-	for id, p := range d.seen {
-		if !present[id] {
-			d.noteGone(p)
-		}
+		seen[name] = true
 	}
 	return nil
 }
 
-func noteTermination(report *PodReport, pod *corev1.Pod) {
-	if pod.DeletionTimestamp == nil || report.Outcome != Waiting && report.Outcome != Terminating {
-		return
-	}
-	report.Outcome, report.Reason, report.Message = Terminating, ReasonStopping, "it is still terminating"
-	if len(pod.Finalizers) > 0 {
-		report.Reason, report.Message = ReasonFinalizer, "it is terminating, and waits for finalizer "+strings.Join(pod.Finalizers, ", ")
+// A fleet steps the drains of several nodes in one loop.
+type fleet struct {
+	*config
+	client          kubernetes.Interface
+	names           []string
+	planOnly        bool
+	started, active []*drain
+	halt            error // why no more are started
+}
+
+func (f *fleet) run(ctx context.Context) {
+	for {
+		if err := ctx.Err(); err != nil { // the fake clientset ignores contexts
+			f.interrupt(err)
+			return
+		}
+		for f.halt == nil && len(f.active) < f.concurrency && len(f.started) < len(f.names) {
+			d := newDrain(f.config, f.client, f.names[len(f.started)], f.planOnly)
+			f.started, f.active = append(f.started, d), append(f.active, d)
+		}
+		if len(f.active) == 0 {
+			return
+		}
+		d := slices.MinFunc(f.active, func(a, b *drain) int { return a.next.Compare(b.next) })
+		if wait := d.next.Sub(f.clock.Now()); wait > 0 {
+			if err := cmp.Or(f.clock.Sleep(ctx, wait), ctx.Err()); err != nil {
+				f.interrupt(err)
+				return
+			}
+		}
+		if d.step(ctx); d.phase == drained {
+			f.handOver(ctx, d)
+		}
+		if d.phase == releasing {
+			d.release(ctx)
+		}
+		f.active = slices.DeleteFunc(f.active, func(d *drain) bool { return d.phase == ended })
 	}
 }
 
-func (d *drain) noteGone(p *progress) {
-	report := &d.report.Pods[p.index]
-	if report.Outcome == Evicted || report.Outcome == Gone {
+// handOver gives a drained node to the hook.
+func (f *fleet) handOver(ctx context.Context, d *drain) {
+	d.conclude(nil)
+	if f.afterDrain == nil {
 		return
 	}
-	if report.Outcome, report.Reason, report.Message, report.GoneAfter = Gone, "", "", d.elapsed(); p.accepted {
-		report.Outcome = Evicted
+	began := f.clock.Now()
+	if err := f.afterDrain(ctx, d.report()); err != nil {
+		d.summary.Err, d.phase = fmt.Errorf("drain %s: after the drain: %w", d.summary.Node, err), ended
+		f.halt = fmt.Errorf("the hook failed for %s", d.summary.Node)
+	}
+	took := f.clock.Now().Sub(began)
+	for _, d := range f.active {
+		d.deadline = d.deadline.Add(took)
+	}
+}
+
+func (f *fleet) interrupt(err error) {
+	f.halt = err
+	for _, d := range f.active {
+		if d.phase == releasing {
+			d.abandonRelease(err)
+		} else {
+			d.conclude(err)
+		}
 	}
 }

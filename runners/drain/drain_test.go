@@ -54,10 +54,10 @@ func TestPolicy(t *testing.T) {
 		require.False(t, cordoned(c))
 		require.Empty(t, c.Evictions())
 
-		_, err = drain.Node(t.Context(), c.Client(), "node-1", drain.Force())
+		_, err = drain.Node(t.Context(), c.Client(), "node-1", drain.WithPolicy(drain.Default().Without("Unreplicated")))
 		require.ErrorIs(t, err, drain.ErrBlocked)
 
-		report, err = drain.Node(t.Context(), c.Client(), "node-1", drain.Force(), drain.DeleteEmptyDirData())
+		report, err = drain.Node(t.Context(), c.Client(), "node-1", drain.WithPolicy(drain.Default().Without("EmptyDir", "Unreplicated", "OwnerMissing")))
 		require.NoError(t, err)
 		require.True(t, report.Cordoned)
 		require.Len(t, c.Evictions(), 5)
