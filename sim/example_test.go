@@ -44,7 +44,7 @@ func ExampleWithObjects() {
 	fmt.Println(err)
 	// Output:
 	// drain node-1: timed out after 1m0s
-	//   default/db-1: The disruption budget db needs 1 healthy pods and has 1 currently
+	//   default/db-1: The disruption budget db needs 1 healthy pods and has 1 currently, because db-2 is not Ready on node-2
 }
 
 func check(err error) {

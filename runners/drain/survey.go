@@ -95,7 +95,10 @@ func (d *drain) assess(ctx context.Context, p *trackedPod) {
 	terminating := p.pod.DeletionTimestamp != nil
 	// What the drain or an earlier run of it has set going must not block it.
 	underWay := d.phase == evicting || d.mayHaveCordoned
+	p.accepted, p.unsure = p.accepted || p.unsure && terminating, false
 	switch {
+	case p.accepted && v.Action != Skip && p.verdict.Action == Evict:
+		v, err = p.verdict, nil // the one by which it was evicted
 	case v.Action != Block:
 	case err != nil && polling.Transient(err), underWay && terminating:
 		v.Action = Wait
@@ -109,7 +112,6 @@ func (d *drain) assess(ctx context.Context, p *trackedPod) {
 		p.Tier = d.policy.Tier(p.pod)
 	}
 	p.verdict, p.lookupErr = v, err
-	p.accepted, p.unsure = p.accepted || p.unsure && terminating, false
 	d.update(p)
 	if p.Outcome != Waiting || p.Action != Evict { // those are logged when their turn has come, or not
 		d.log(ctx, p)
@@ -123,7 +125,7 @@ func (d *drain) update(p *trackedPod) {
 	switch {
 	case p.Action == Skip, p.BestEffort && (leaving || p.refusal.final() || p.Attempts >= patience):
 		p.Outcome = Skipped
-	case p.Action == Block && !p.accepted:
+	case p.Action == Block:
 		p.Outcome = Blocked
 	case leaving:
 		p.Outcome = Terminating
