@@ -70,7 +70,7 @@ func (c *Caller) Call(ctx context.Context, req *engine.Request) (resp engine.Res
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.limiter.count(key, c.engine.Now(), revision)
+	c.limiter.count(key, c.engine.Now(), revision, err != nil)
 	return resp, err
 }
 

@@ -75,7 +75,7 @@ func (l *limiter) spinning(c call, now time.Time) bool {
 }
 
 // count notes a call that has returned, and the store's revision after it.
-func (l *limiter) count(c call, now time.Time, revision uint64) {
+func (l *limiter) count(c call, now time.Time, revision uint64, failed bool) {
 	if _, ok := l.slowed[c]; ok {
 		l.slowed[c] = now
 		return
@@ -87,7 +87,7 @@ func (l *limiter) count(c call, now time.Time, revision uint64) {
 	if r.revision != revision {
 		r.idle, r.byGoroutine, r.looping = 0, nil, false
 	}
-	if c.verb != trace.Create || c.subresource != "" { // each create that changes something makes a new object
+	if c.verb != trace.Create || c.subresource != "" || failed { // each create that succeeds makes a new object
 		r.all++
 	}
 	if r.idle, r.revision = r.idle+1, revision; r.idle == idleRepeats/2 {
