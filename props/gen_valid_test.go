@@ -1,0 +1,66 @@
+package props
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+	"pgregory.net/rapid"
+
+	"github.com/fakecluster/fakecluster/kubeletsim"
+	"github.com/fakecluster/fakecluster/sim"
+	"strings"
+)
+
+var genExamples = flag.Int("gen.examples", 150, "how many scenarios each test of the generators runs")
+
+// genSettled adds a scenario's objects and settles, with the scripts that bear on which pods are Ready.
+func genSettled(t require.TestingT, s Scenario) *sim.Cluster {
+	c, err := sim.New(sim.WithSeed(s.Seed), sim.WithoutActions())
+	require.NoError(t, err)
+	for _, script := range s.Scripts {
+		key, value, _ := strings.Cut(script.Pods, "=")
+		if script.ReadyAfter == Never {
+			require.NoError(t, c.Script(sim.Labeled(key, value), kubeletsim.NeverReady()))
+		}
+	}
+	require.NoError(t, c.Add(s.Objects...))
+	require.NoError(t, c.Settle())
+	require.Empty(t, c.Warnings())
+	return c
+}
+
+func genJSON(t require.TestingT, obj runtime.Object) []byte {
+	obj = obj.DeepCopyObject()
+	if kinds, _, err := scheme.Scheme.ObjectKinds(obj); err == nil {
+		obj.GetObjectKind().SetGroupVersionKind(kinds[0])
+	}
+	text, err := json.Marshal(obj)
+	require.NoError(t, err)
+	return text
+}
+
+func TestGeneratedScenariosAreValid(t *testing.T) {
+	for name, scenarios := range map[string]*rapid.Generator[Scenario]{"clusters": Clusters(Bounds{}), "drains": Drains(Bounds{})} {
+		t.Run(name, func(t *testing.T) {
+			for seed := range *genExamples {
+				s := scenarios.Example(seed)
+				c := genSettled(t, s)
+				if name == "clusters" {
+					s.Changes = Changes(s, Bounds{}).Example(seed)
+				}
+				for _, change := range s.Changes {
+					if !change.Delete {
+						require.NoError(t, c.Load(bytes.NewReader(genJSON(t, change.Object))), seed)
+					}
+				}
+				require.NoError(t, c.Settle())
+				c.Close()
+			}
+		})
+	}
+}
