@@ -46,11 +46,11 @@ func drawChanges(t *rapid.T, objects []runtime.Object, length draw.Length, repli
 			continue
 		}
 		obj := shape.Fresh(draw.Pick(p.object, objects...))
-		edits := shape.Edits(obj, version, replicas.least+p.how.Below(replicas.most-replicas.least+1))
 		switch hasRoom := len(changes)+len(plans)-i < length.Most; {
-		case len(edits) > 0 && !p.verb.Chance(30):
+		case !p.verb.Chance(30):
+			edits := shape.Edits(obj, version, replicas.least+p.how.Below(replicas.most-replicas.least+1))
 			changes = append(changes, Change{When: when, Object: draw.Pick(p.verb/0.7, edits...)()})
-		case hasRoom && p.verb.Chance(15) && shape.GoesAtOnce(obj):
+		case hasRoom && p.verb.Chance(15):
 			// The same call or a later time keeps the two in order.
 			again := pickWhen(p.when)
 			if again.Before == nil {

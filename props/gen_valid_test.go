@@ -1,19 +1,25 @@
 package props
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"flag"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 	"pgregory.net/rapid"
 
 	"github.com/fakecluster/fakecluster/kubeletsim"
 	"github.com/fakecluster/fakecluster/sim"
-	"strings"
 )
 
 var genExamples = flag.Int("gen.examples", 150, "how many scenarios each test of the generators runs")
@@ -55,7 +61,7 @@ func TestGeneratedScenariosAreValid(t *testing.T) {
 				}
 				for _, change := range s.Changes {
 					if !change.Delete {
-						require.NoError(t, c.Load(bytes.NewReader(genJSON(t, change.Object))), seed)
+						genApply(t, c, change.Object)
 					}
 				}
 				require.NoError(t, c.Settle())
@@ -63,4 +69,25 @@ func TestGeneratedScenariosAreValid(t *testing.T) {
 			}
 		})
 	}
+}
+
+// genApply creates an object, or merges it into the one of its name.
+func genApply(t *testing.T, c *sim.Cluster, obj runtime.Object) {
+	err := c.Add(obj)
+	if apierrors.IsAlreadyExists(err) {
+		var u unstructured.Unstructured
+		text := genJSON(t, obj)
+		require.NoError(t, u.UnmarshalJSON(text))
+		resource, _ := meta.UnsafeGuessKindToResource(u.GroupVersionKind())
+		namespace := cmp.Or(u.GetNamespace(), "default")
+		if u.GetKind() == "Node" {
+			namespace = ""
+		}
+		unstructured.RemoveNestedField(u.Object, "metadata", "ownerReferences") // Add gave them their UIDs
+		if u.GetKind() == "Pod" {
+			delete(u.Object, "spec") // admission has added to its lists
+		}
+		_, err = dynamic.NewForConfigOrDie(c.RESTConfig()).Resource(resource).Namespace(namespace).Patch(t.Context(), u.GetName(), types.MergePatchType, genJSON(t, &u), metav1.PatchOptions{})
+	}
+	require.NoError(t, err)
 }

@@ -25,11 +25,6 @@ func Changeable(obj runtime.Object) bool {
 	}, kindOf(obj))
 }
 
-// GoesAtOnce reports whether the name of obj is free as soon as it is deleted.
-func GoesAtOnce(obj runtime.Object) bool {
-	return !slices.Contains([]string{Pod, Job, ReplicationController}, kindOf(obj)) && len(obj.(metav1.Object).GetFinalizers()) == 0
-}
-
 // Fresh returns a copy of obj without the identity that a server gave it.
 func Fresh(obj runtime.Object) runtime.Object {
 	obj = obj.DeepCopyObject()
@@ -40,13 +35,9 @@ func Fresh(obj runtime.Object) runtime.Object {
 }
 
 // Edits returns the edits that obj can take, of which one may be called. Version is the new tag, value or label.
-// A pod and a Job have none: the server adds to them what a replacement may not drop.
 func Edits(obj runtime.Object, version string, replicas int) (edits []func() runtime.Object) {
 	kind := kindOf(obj)
-	if kind == Pod || kind == Job {
-		return nil
-	}
-	if fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj); err == nil {
+	if fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj); err == nil && kind != Job { // whose template is immutable
 		for _, edit := range fieldEdits(kind, fields, version, int64(replicas)) {
 			edits = append(edits, func() runtime.Object {
 				edit()
