@@ -2,10 +2,15 @@ package runners
 
 import (
 	"context"
+	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"reflect"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fakecluster/fakecluster/runners/internal/polling"
 )
@@ -25,13 +30,20 @@ type config struct {
 	timeout, interval time.Duration
 	logger            *slog.Logger
 	parallelism       int
-	progress          func(StartupStatus)
+
+	progress     func(StartupStatus)
+	csv          *progressCSV
+	maxRestarts  *int
+	podTolerance int
+	stallTimeout time.Duration
+	dumpNodes    func(context.Context, []string)
+	dumpLogs     func(context.Context, *corev1.Pod, string)
 }
 
 // WithClock replaces package time's clock. A stepped cluster needs its own.
 func WithClock(clock Clock) Option { return Option{func(c *config) { c.clock = clock }} }
 
-// WithTimeout bounds a wait. The default is ten minutes.
+// WithTimeout bounds a runner, with all its calls and waits. The default is ten minutes.
 func WithTimeout(d time.Duration) Option { return Option{func(c *config) { c.timeout = d }} }
 
 // WithPollInterval sets the time between polls. The default is a second.
@@ -46,20 +58,57 @@ func WithParallelism(n int) Option { return Option{func(c *config) { c.paralleli
 // WithProgress has f called with the result of each poll, on the caller's goroutine.
 func WithProgress(f func(StartupStatus)) Option { return Option{func(c *config) { c.progress = f }} }
 
+// WithCSV writes the result of each poll to w as a row, after one header however often the option is used.
+// A failure to write ends the wait.
+func WithCSV(w io.Writer) Option {
+	var rows *progressCSV
+	if !isNilValue(w) {
+		rows = &progressCSV{out: csv.NewWriter(w)}
+	}
+	return Option{func(c *config) { c.csv = rows }}
+}
+
+// WithMaxRestarts sets how many container restarts a wait for pods allows, before it fails with a [RestartError].
+// The default is five, and one more for each hundred pods. A Job is by default left to its own backoffLimit.
+func WithMaxRestarts(n int) Option { return Option{func(c *config) { c.maxRestarts = &n }} }
+
+// WithPodTolerance sets how many lost pods, and how many surplus ones, a wait allows before it
+// fails with a [PodDiffError]. The default is none.
+func WithPodTolerance(n int) Option { return Option{func(c *config) { c.podTolerance = n }} }
+
+// WithStallTimeout sets how long pods may get no further, before a wait for them fails with
+// a [StallError]. The default is five minutes. A workload's minReadySeconds is added to it.
+func WithStallTimeout(d time.Duration) Option { return Option{func(c *config) { c.stallTimeout = d }} }
+
+// WithNodeDump has f called before a [RestartError] is returned, with the sorted names of the nodes concerned.
+func WithNodeDump(f func(ctx context.Context, nodes []string)) Option {
+	return Option{func(c *config) { c.dumpNodes = f }}
+}
+
+// WithLogDump has f called before a [RestartError] is returned, for each container that restarted.
+// The log of its last run is the "previous" one.
+func WithLogDump(f func(ctx context.Context, pod *corev1.Pod, container string)) Option {
+	return Option{func(c *config) { c.dumpLogs = f }}
+}
+
 func newConfig(opts []Option) (*config, error) {
-	c := &config{clock: polling.SystemClock{}, timeout: 10 * time.Minute, interval: time.Second, parallelism: 16}
+	c := &config{clock: polling.SystemClock{}, timeout: 10 * time.Minute, interval: time.Second, parallelism: 16, stallTimeout: 5 * time.Minute}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(c)
 		}
 	}
 	switch {
-	case c.clock == nil:
+	case isNilValue(c.clock):
 		return nil, errors.New("runners: the clock is nil")
 	case c.timeout <= 0 || c.interval <= 0:
 		return nil, fmt.Errorf("runners: the timeout (%s) and the poll interval (%s) must be positive", c.timeout, c.interval)
 	case c.parallelism <= 0:
 		return nil, fmt.Errorf("runners: the parallelism (%d) must be positive", c.parallelism)
+	case c.stallTimeout <= 0:
+		return nil, fmt.Errorf("runners: the stall timeout (%s) must be positive", c.stallTimeout)
+	case c.podTolerance < 0 || c.maxRestarts != nil && *c.maxRestarts < 0:
+		return nil, errors.New("runners: the pod tolerance and the limit on restarts must not be negative")
 	case c.logger == nil:
 		c.logger = slog.New(slog.DiscardHandler)
 	}
@@ -69,4 +118,10 @@ func newConfig(opts []Option) (*config, error) {
 // wait starts the timeout. The state says what the last poll saw, and why that is not enough.
 func (c *config) wait(state func() string) polling.Wait {
 	return polling.Wait{Clock: c.clock, Start: c.clock.Now(), Timeout: c.timeout, Interval: c.interval, ErrTimeout: ErrTimeout, State: state}
+}
+
+// isNilValue also sees a nil pointer inside an interface.
+func isNilValue(v any) bool {
+	value := reflect.ValueOf(v)
+	return v == nil || value.Kind() == reflect.Pointer && value.IsNil()
 }

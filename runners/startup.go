@@ -1,6 +1,7 @@
 package runners
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,8 @@ type StartupStatus struct {
 
 	// Restarts counts those of all containers, init containers and sidecars too.
 	Restarts int
+	// RestartNodes are the nodes of the pods with restarts, sorted.
+	RestartNodes []string
 	// Reasons counts the created pods that are not Ready, by what their status says holds them up.
 	Reasons map[string]int
 }
@@ -36,14 +39,25 @@ func Startup(pods []corev1.Pod, expected int) StartupStatus {
 	for i := range pods {
 		s.add(&pods[i])
 	}
+	slices.Sort(s.RestartNodes)
+	s.RestartNodes = slices.Compact(s.RestartNodes)
 	s.Created = len(pods) - s.Inactive - s.Terminating
 	return s
 }
 
+func allContainerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
 func (s *StartupStatus) add(pod *corev1.Pod) {
-	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	containers := allContainerStatuses(pod)
 	for i := range containers {
-		s.Restarts += int(containers[i].RestartCount)
+		if restarts := int(containers[i].RestartCount); restarts > 0 {
+			s.Restarts += restarts
+			if pod.Spec.NodeName != "" {
+				s.RestartNodes = append(s.RestartNodes, pod.Spec.NodeName)
+			}
+		}
 	}
 	switch phase := pod.Status.Phase; {
 	case pod.DeletionTimestamp != nil:
@@ -76,18 +90,27 @@ func isReady(c corev1.PodCondition) bool {
 	return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 }
 
+// holdUp prefers a container that is in trouble to one that only waits its turn.
 func holdUp(pod *corev1.Pod, containers []corev1.ContainerStatus) string {
+	routine := ""
 	for i := range containers {
-		if waiting := containers[i].State.Waiting; waiting != nil && waiting.Reason != "" {
+		switch waiting := containers[i].State.Waiting; {
+		case waiting == nil || waiting.Reason == "":
+		case waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing":
+			routine = cmp.Or(routine, waiting.Reason)
+		default:
 			return waiting.Reason
 		}
+	}
+	if routine != "" {
+		return routine
 	}
 	for _, c := range pod.Status.Conditions {
 		if c.Status == corev1.ConditionFalse && (c.Type == corev1.PodScheduled || c.Type == corev1.PodReady) && c.Reason != "" {
 			return strings.TrimSuffix(c.Reason+": "+c.Message, ": ")
 		}
 	}
-	return ""
+	return pod.Status.Reason
 }
 
 // String returns the counts that are not zero, and the reasons, as one line.
@@ -104,8 +127,24 @@ func (s StartupStatus) String() string {
 			text += fmt.Sprintf(", %d %s", part.count, part.label)
 		}
 	}
+	if len(s.RestartNodes) > 0 {
+		text += " on " + firstFew(s.RestartNodes)
+	}
 	for _, reason := range slices.Sorted(maps.Keys(s.Reasons)) {
 		text += fmt.Sprintf("; %d × %s", s.Reasons[reason], reason)
 	}
 	return text
+}
+
+// firstFew joins as many items as a message has room for.
+func firstFew[T any](items []T) string {
+	const room = 10
+	var texts []string
+	for _, item := range items[:min(len(items), room)] {
+		texts = append(texts, fmt.Sprint(item))
+	}
+	if len(items) > room {
+		texts = append(texts, fmt.Sprintf("and %d more", len(items)-room))
+	}
+	return strings.Join(texts, ", ")
 }

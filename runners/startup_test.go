@@ -26,8 +26,8 @@ func TestStartupPutsEachPodInOneCount(t *testing.T) {
 
 	require.Equal(t, runners.StartupStatus{
 		Expected: 7, Created: 6, Ready: 1, RunningNotReady: 1, Waiting: 2, Pending: 1, Inactive: 2, Terminating: 1, Unknown: 1,
-		Restarts: 3, Reasons: map[string]int{"CrashLoopBackOff": 1, "ContainerCreating": 1},
+		Restarts: 3, RestartNodes: []string{"n"}, Reasons: map[string]int{"CrashLoopBackOff": 1, "ContainerCreating": 1},
 	}, status)
 	require.Equal(t, "1 of 7 ready, 1 not created, 1 running but not ready, 2 waiting for a node, 1 pending on a node, 2 inactive, "+
-		"1 terminating, 1 unknown, 3 restarts; 1 × ContainerCreating; 1 × CrashLoopBackOff", status.String())
+		"1 terminating, 1 unknown, 3 restarts on n; 1 × ContainerCreating; 1 × CrashLoopBackOff", status.String())
 }

@@ -1,0 +1,261 @@
+package runners
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+// A goal is what a workload asks for, and what its controller says, at one poll.
+type goal struct {
+	kind     Kind // empty for bare pods
+	expected int
+	// counts picks the workload's own pods of the wanted revision. It is nil while that is not known.
+	counts func(*corev1.Pod) bool
+	// asked is how many of those the controller keeps now. A rollout has it differ from expected.
+	asked int
+	// version changes whenever a controller may have been told to delete such pods.
+	version goalVersion
+	// behind is true until the controller has seen the version.
+	behind bool
+
+	// outstanding is how many pods the controller has yet to update, remove or find available.
+	outstanding int
+	minReady    time.Duration
+	// succeeded and finished are a Job's.
+	succeeded int
+	finished  bool
+	obstacle  string
+	failure   error
+}
+
+type goalVersion struct{ workload, replicaSet int64 }
+
+// A goalReader remembers where a workload's wanted revision is, so as to look for it once.
+type goalReader struct {
+	*operation
+	generation int64
+	revision   string // a ReplicaSet's name, or a hash
+}
+
+func (r *goalReader) read(ctx context.Context, obj metav1.Object) (g goal, err error) {
+	if r.generation != obj.GetGeneration() {
+		r.generation, r.revision = obj.GetGeneration(), ""
+	}
+	switch w := obj.(type) {
+	case *corev1.ReplicationController:
+		g = controllerGoal(w)
+	case *appsv1.ReplicaSet:
+		g = replicasGoal(ReplicaSet, w, w.Status.ObservedGeneration, ptr.Deref(w.Spec.Replicas, 1), w.Spec.MinReadySeconds)
+		g.await(w.Status.Replicas, w.Status.Replicas, w.Status.AvailableReplicas)
+		for _, c := range w.Status.Conditions {
+			g.note(c.Type == appsv1.ReplicaSetReplicaFailure, c.Message)
+		}
+	case *appsv1.Deployment:
+		g, err = r.deploymentGoal(ctx, w)
+	case *appsv1.DaemonSet:
+		g, err = r.daemonSetGoal(ctx, w)
+	case *appsv1.StatefulSet:
+		g = statefulSetGoal(w)
+	case *batchv1.Job:
+		g = jobGoal(w)
+	}
+	return g, err
+}
+
+func replicasGoal(kind Kind, obj metav1.Object, observed int64, replicas, minReadySeconds int32) goal {
+	g := goal{
+		kind: kind, expected: int(replicas), asked: int(replicas), minReady: time.Duration(minReadySeconds) * time.Second,
+		counts:  func(pod *corev1.Pod) bool { return controls(obj, pod) },
+		version: goalVersion{workload: obj.GetGeneration()}, behind: observed < obj.GetGeneration(),
+	}
+	g.note(g.behind, "the controller has not seen the latest change")
+	return g
+}
+
+func (g *goal) note(applies bool, obstacle string) {
+	if applies {
+		g.obstacle += "; " + obstacle
+	}
+}
+
+// await takes a controller's counts of all its pods, of those that need no update, and of the available ones.
+func (g *goal) await(all, updated, available int32) {
+	old, extra, unavailable := max(int(all-updated), 0), max(int(updated)-g.expected, 0), max(g.expected-int(available), 0)
+	g.outstanding = old + extra + unavailable + max(g.expected-int(updated), 0)
+	g.note(old > 0, fmt.Sprintf("%d pods of earlier revisions are left", old))
+	g.note(extra > 0, fmt.Sprintf("%d pods have yet to go", extra))
+	g.note(unavailable > 0 && g.minReady > 0, fmt.Sprintf("%d are available, which takes %s of being ready", available, g.minReady))
+}
+
+func controllerGoal(rc *corev1.ReplicationController) goal {
+	g := replicasGoal(ReplicationController, rc, rc.Status.ObservedGeneration, ptr.Deref(rc.Spec.Replicas, 1), rc.Spec.MinReadySeconds)
+	g.await(rc.Status.Replicas, rc.Status.Replicas, rc.Status.AvailableReplicas)
+	for _, c := range rc.Status.Conditions {
+		g.note(c.Type == corev1.ReplicationControllerReplicaFailure, c.Message)
+	}
+	return g
+}
+
+func (r *goalReader) deploymentGoal(ctx context.Context, d *appsv1.Deployment) (goal, error) {
+	g := replicasGoal(Deployment, d, d.Status.ObservedGeneration, ptr.Deref(d.Spec.Replicas, 1), d.Spec.MinReadySeconds)
+	g.await(d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas)
+	g.note(d.Spec.Paused, "it is paused")
+	for _, c := range d.Status.Conditions {
+		g.note(c.Type == appsv1.DeploymentReplicaFailure, c.Message)
+		if c.Reason == "ProgressDeadlineExceeded" && !g.behind {
+			g.failure = ErrProgressDeadline
+		}
+	}
+	g.counts = nil
+	rs, err := r.wantedReplicaSet(ctx, d)
+	if rs != nil {
+		g.counts = func(pod *corev1.Pod) bool { return controls(rs, pod) }
+		g.asked, g.version.replicaSet = int(ptr.Deref(rs.Spec.Replicas, 1)), rs.Generation
+		g.behind = g.behind || rs.Status.ObservedGeneration < rs.Generation
+	}
+	return g, err
+}
+
+// wantedReplicaSet goes by the template, since the revision annotation lags while a Deployment
+// is paused or recreates its pods. It returns nil if there is none yet.
+func (r *goalReader) wantedReplicaSet(ctx context.Context, d *appsv1.Deployment) (wanted *appsv1.ReplicaSet, err error) {
+	sets := r.client.AppsV1().ReplicaSets(r.namespace)
+	if r.revision != "" {
+		rs, err := sets.Get(ctx, r.revision, metav1.GetOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+		if err == nil && controls(d, rs) {
+			return rs, nil
+		}
+		r.revision = ""
+	}
+	list, err := sets.List(ctx, workloadPods(d))
+	if err != nil {
+		return nil, err
+	}
+	for i := range list.Items {
+		rs := &list.Items[i]
+		if controls(d, rs) && equality.Semantic.DeepEqual(unhashed(rs.Spec.Template), unhashed(d.Spec.Template)) &&
+			(wanted == nil || rs.CreationTimestamp.Before(&wanted.CreationTimestamp)) {
+			wanted, r.revision = rs, rs.Name
+		}
+	}
+	return wanted, nil
+}
+
+func unhashed(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
+	template.Labels = maps.Clone(template.Labels)
+	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	return template
+}
+
+// daemonSetGoal leaves it to the controller to say on how many nodes the pods can run.
+func (r *goalReader) daemonSetGoal(ctx context.Context, ds *appsv1.DaemonSet) (goal, error) {
+	status := ds.Status
+	g := replicasGoal(DaemonSet, ds, status.ObservedGeneration, status.DesiredNumberScheduled, ds.Spec.MinReadySeconds)
+	if ds.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+		g.await(status.CurrentNumberScheduled, status.CurrentNumberScheduled, status.NumberAvailable)
+		return g, nil
+	}
+	g.await(status.CurrentNumberScheduled, status.UpdatedNumberScheduled, status.NumberAvailable)
+	if r.revision == "" && !g.behind {
+		list, err := r.client.AppsV1().ControllerRevisions(r.namespace).List(ctx, workloadPods(ds))
+		if err != nil {
+			return g, err
+		}
+		var latest int64
+		for i := range list.Items {
+			if revision := &list.Items[i]; controls(ds, revision) && revision.Revision > latest {
+				latest, r.revision = revision.Revision, revision.Labels[appsv1.ControllerRevisionHashLabelKey]
+			}
+		}
+	}
+	g.counts = nil
+	if hash := r.revision; hash != "" {
+		g.counts = func(pod *corev1.Pod) bool {
+			return controls(ds, pod) && pod.Labels[appsv1.ControllerRevisionHashLabelKey] == hash
+		}
+	}
+	return g, nil
+}
+
+// statefulSetGoal takes any revision from the members that the strategy does not update.
+func statefulSetGoal(set *appsv1.StatefulSet) goal {
+	g := replicasGoal(StatefulSet, set, set.Status.ObservedGeneration, ptr.Deref(set.Spec.Replicas, 1), set.Spec.MinReadySeconds)
+	first, replicas, spared := int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start), g.expected, 0
+	if strategy := set.Spec.UpdateStrategy; strategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		spared = replicas
+	} else if strategy.RollingUpdate != nil {
+		spared = int(ptr.Deref(strategy.RollingUpdate.Partition, 0))
+	}
+	updated := set.Status.UpdatedReplicas
+	if spared > 0 {
+		updated = set.Status.Replicas
+	}
+	g.await(set.Status.Replicas, updated, set.Status.AvailableReplicas)
+	g.counts = nil
+	if !g.behind {
+		g.counts = func(pod *corev1.Pod) bool {
+			ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-"))
+			index := ordinal - first
+			return err == nil && controls(set, pod) && index >= 0 && index < replicas &&
+				(index < spared || pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.Status.UpdateRevision)
+		}
+	}
+	return g
+}
+
+func jobGoal(job *batchv1.Job) goal {
+	parallelism := ptr.Deref(job.Spec.Parallelism, 1)
+	g := replicasGoal(Job, job, job.Generation, min(parallelism, ptr.Deref(job.Spec.Completions, parallelism)), 0)
+	g.succeeded = int(job.Status.Succeeded)
+	g.note(ptr.Deref(job.Spec.Suspend, false), "it is suspended")
+	if job.Spec.Completions == nil && g.succeeded > 0 { // after one success, it starts no more pods
+		g.expected = min(g.expected, g.succeeded+int(job.Status.Active))
+	}
+	for _, c := range job.Status.Conditions {
+		switch {
+		case c.Status != corev1.ConditionTrue:
+		case c.Type == batchv1.JobComplete:
+			g.finished = true
+		case c.Type == batchv1.JobFailed:
+			g.failure = fmt.Errorf("%w: %s: %s", ErrFailed, c.Reason, c.Message)
+		}
+	}
+	return g
+}
+
+// reached reports whether the pods that count, whose status is s, are all that the goal asks for.
+func (g *goal) reached(s StartupStatus, pods []corev1.Pod) bool {
+	switch {
+	case g.kind == Job:
+		return g.finished || s.Ready+max(g.succeeded, countSucceeded(pods)) >= g.expected && s.Created <= g.asked
+	case g.behind || g.outstanding > 0:
+		return false
+	case g.kind == DaemonSet: // a pod stays on a node that has since been tainted NoSchedule
+		return s.Ready >= g.expected
+	}
+	return s.Ready == g.expected && s.Created == g.expected
+}
+
+func countSucceeded(pods []corev1.Pod) (n int) {
+	for i := range pods {
+		if pods[i].Status.Phase == corev1.PodSucceeded {
+			n++
+		}
+	}
+	return n
+}
