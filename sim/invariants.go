@@ -47,7 +47,8 @@ type Write[T Object] struct {
 // check runs under the cluster's lock, so it reads through the write's Handle. A panic, or a
 // call of the cluster or a client, is a violation too. The events that components record are not writes.
 func Always[T Object](name string, check func(Write[T]) error) Invariant {
-	return Invariant(invariant.New(name, func(e *engine.Engine, report func(invariant.Breach)) error {
+	return Invariant(invariant.New(name, func(c invariant.Cluster, report func(invariant.Breach)) error {
+		e := c.Engine
 		_, anyKind := runtime.Object(*new(T)).(*unstructured.Unstructured)
 		if check == nil {
 			return errors.New("its function is nil")
@@ -111,9 +112,13 @@ func (c *Cluster) enforce(invariants []Invariant) error {
 	if slices.ContainsFunc(invariants, func(i Invariant) bool { return i.Name() == "" }) {
 		return errors.New("an invariant has no name: make one with sim.Always, or take one from package props")
 	}
+	subject := invariant.Cluster{Engine: c.engine}
+	if c.kubelets != nil {
+		subject.Lingers = c.kubelets.Lingers
+	}
 	for _, i := range invariants {
 		kept := 0
-		err := invariant.Rule(i).Start(c.engine, func(b invariant.Breach) {
+		err := invariant.Rule(i).Start(subject, func(b invariant.Breach) {
 			if kept < violationsKept {
 				kept++
 				c.violations = append(c.violations, newViolation(i.Name(), b, c.engine.Trace))

@@ -2,10 +2,19 @@
 package invariant
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
+
+// A Cluster is what a rule may read.
+type Cluster struct {
+	*engine.Engine
+	// Lingers is kubeletsim.Kubelets.Lingers, or nil if there are no kubelets.
+	Lingers func(*corev1.Pod) (stillRuns func() bool)
+}
 
 // A Breach is what a rule finds wrong.
 type Breach struct {
@@ -18,7 +27,7 @@ type Breach struct {
 }
 
 // A StartFunc subscribes a rule to one cluster, under its lock, and keeps whatever state it needs for that cluster.
-type StartFunc func(e *engine.Engine, report func(Breach)) error
+type StartFunc func(c Cluster, report func(Breach)) error
 
 // A Rule is what a sim.Invariant is made of.
 type Rule struct {
@@ -33,4 +42,4 @@ func New(name string, start StartFunc) Rule { return Rule{name, start} }
 func (r Rule) Name() string { return r.name }
 
 // Start has the rule follow a cluster.
-func (r Rule) Start(e *engine.Engine, report func(Breach)) error { return r.start(e, report) }
+func (r Rule) Start(c Cluster, report func(Breach)) error { return r.start(c, report) }

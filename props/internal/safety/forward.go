@@ -6,15 +6,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/invariant"
 	"github.com/fakecluster/fakecluster/internal/trace"
+	"github.com/fakecluster/fakecluster/props/internal/model"
 )
 
 // Forward finds a pod whose phase or restart counts go back.
-func Forward(e *engine.Engine, report func(invariant.Breach)) error {
-	follow(e, func(write *trace.Entry, old, now *corev1.Pod) {
-		if old == nil || now == nil || staged(write) {
+func Forward(c invariant.Cluster, report func(invariant.Breach)) error {
+	model.Follow(c.Engine, func(write *trace.Entry, old, now *corev1.Pod) {
+		if old == nil || now == nil || model.Staged(write) {
 			return
 		}
 		if message := cmp.Or(
@@ -30,7 +30,8 @@ func Forward(e *engine.Engine, report func(invariant.Breach)) error {
 
 func phaseBack(old, now *corev1.Pod) string {
 	from, to := old.Status.Phase, now.Status.Phase
-	if from != to && (finished(old) || from == corev1.PodRunning && to == corev1.PodPending) {
+	// After a reboot, a pod is Pending while its init containers run again.
+	if from != to && (model.Finished(old) || from == corev1.PodRunning && to == corev1.PodPending && len(now.Spec.InitContainers) == 0) {
 		return fmt.Sprintf("its phase went from %s to %s", from, cmp.Or(to, "none"))
 	}
 	return ""
