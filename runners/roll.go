@@ -253,7 +253,10 @@ func (r *roller) move(ctx context.Context, target int, retire bool) error {
 		g := next.goal
 		g.expected = r.replicas
 		left := slices.DeleteFunc(old.pods, func(pod corev1.Pod) bool {
-			return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed || pod.DeletionTimestamp != nil && !r.Recreate
+			if pod.DeletionTimestamp != nil {
+				return !r.Recreate
+			}
+			return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 		})
 		g.outstanding = len(left) - next.available
 		if r.Recreate {

@@ -31,3 +31,19 @@ func TestStartupPutsEachPodInOneCount(t *testing.T) {
 	require.Equal(t, "1 of 7 ready, 1 not created, 1 running but not ready, 2 waiting for a node, 1 pending on a node, 2 inactive, "+
 		"1 terminating, 1 unknown, 3 restarts on n; 1 × ContainerCreating; 1 × CrashLoopBackOff", status.String())
 }
+
+func TestOldFaultEmptyPhaseFallsInNoCount(t *testing.T) {
+	status := runners.Startup([]corev1.Pod{{}, {Spec: corev1.PodSpec{NodeName: "n"}}}, 2)
+
+	require.Equal(t, runners.StartupStatus{Expected: 2, Created: 2, Waiting: 1, Pending: 1}, status)
+}
+
+func TestStartupNamesTheContainerInTrouble(t *testing.T) {
+	var pod corev1.Pod
+	for _, reason := range []string{"ContainerCreating", "ImagePullBackOff"} {
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses,
+			corev1.ContainerStatus{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}})
+	}
+
+	require.Equal(t, map[string]int{"ImagePullBackOff": 1}, runners.Startup([]corev1.Pod{pod}, 1).Reasons)
+}
