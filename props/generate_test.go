@@ -6,11 +6,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 	"pgregory.net/rapid"
 
 	"github.com/fakecluster/fakecluster/internal/seeded"
@@ -145,23 +143,5 @@ func (s scenario) take(t *rapid.T, c *sim.Cluster, step step) {
 		_ = client.AppsV1().Deployments("default").Delete(ctx, workload, metav1.DeleteOptions{})
 	case "add node":
 		_ = c.Add(sim.Node(fmt.Sprint("extra-", step.Target), sim.Capacity("cpu", fmt.Sprint(1+step.Amount%3))))
-	}
-}
-
-// podHistory follows every write to a pod. The function that it returns gives them all, once.
-func podHistory(t *rapid.T, c *sim.Cluster) func() []watch.Event {
-	w, err := c.Client().CoreV1().Pods("").Watch(t.Context(), metav1.ListOptions{})
-	require.NoError(t, err)
-	return func() (events []watch.Event) {
-		// A marker written last shows when a backlog has all arrived.
-		require.NoError(t, c.Add(sim.Pod("marker", sim.Succeeded)))
-		defer w.Stop()
-		for event := range w.ResultChan() {
-			if event.Object.(*corev1.Pod).Name == "marker" {
-				break
-			}
-			events = append(events, event)
-		}
-		return events
 	}
 }

@@ -64,6 +64,11 @@ var failures = []struct {
 		want: []string{`t.Parallel called inside synctest bubble`},
 	},
 	{
+		name: "invariant", opts: []sim.Option{sim.WithInvariants(atMostOnePod())},
+		test: func(t *testing.T, c *sim.Cluster) { require.NoError(t, c.Add(sim.Pod("a"), sim.Pod("b"))) },
+		want: []string{`at-most-one-pod: Pod default/a: there are 2`, `(?s)writes that led to it:.*user create Pod default/a`, `1 more of at-most-one-pod`, `seed \d+`},
+	},
+	{
 		name: "observe",
 		test: func(_ *testing.T, c *sim.Cluster) { c.Observe("deployment/typo") },
 		want: []string{`there is no Deployment default/typo`},

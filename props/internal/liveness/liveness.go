@@ -21,10 +21,10 @@ const (
 	patience    = 40 * time.Minute
 	longestStep = 4 * time.Minute
 
-	// A cluster that has cause to work for ever is judged after this many timers, and some more for each object.
+	// A cluster that has cause to work for ever can pass after this many timers, and some more for each object.
 	timerBudget, timersPerObject = 3000, 50
 
-	rechecks, recheckAfter = 4, 170 * time.Millisecond
+	rechecks, recheckAfter = 6, 70 * time.Millisecond
 	problemsShown          = 12
 )
 
@@ -79,8 +79,8 @@ func Converge(c *sim.Cluster) error {
 		var idle, spent bool
 		r.engine.Read(func() { idle, spent = r.pace() })
 		elapsed := c.Clock().Now().Sub(started)
-		if last := spent || elapsed >= patience; last || idle || elapsed >= watchTime {
-			if problems, err := r.lastingProblems(last); err != nil || len(problems) == 0 {
+		if last := elapsed >= patience; idle || spent || elapsed >= watchTime {
+			if problems, err := r.lastingProblems(last || !idle); err != nil || len(problems) == 0 {
 				return err
 			} else if last {
 				return verdict(problems, elapsed)
@@ -108,12 +108,13 @@ func (r *run) advance(d time.Duration) error {
 	return r.cluster.Settle()
 }
 
-// lastingProblems looks again before a verdict, since a status is a moment behind a pod that has just crashed.
-func (r *run) lastingProblems(final bool) ([]problem, error) {
+// lastingProblems can look again, since a status is a moment behind a pod that has just crashed.
+// It does not settle in between, which would end at the same point of a crash loop each time.
+func (r *run) lastingProblems(recheck bool) ([]problem, error) {
 	problems, err := r.survey()
-	for i := 0; i < rechecks && final && len(problems) > 0 && err == nil; i++ {
+	for i := 0; i < rechecks && recheck && len(problems) > 0 && err == nil; i++ {
 		var again []problem
-		if err = r.advance(recheckAfter << i); err == nil {
+		if err = r.cluster.Advance(recheckAfter << i); err == nil {
 			again, err = r.survey()
 		}
 		persists := map[string]bool{}

@@ -66,9 +66,10 @@ func (s *survey) waitingPods() {
 }
 
 func (s *survey) terminatingPods() {
+	_, busy := s.Loop.Next()
 	pods := slices.DeleteFunc(model.All[*corev1.Pod](s.Store), func(pod *corev1.Pod) bool {
 		_, kubeletDown := s.Heartbeats.Silent(pod.Spec.NodeName)
-		return pod.DeletionTimestamp == nil || pod.DeletionTimestamp.After(s.Loop.Now()) || len(pod.Finalizers) > 0 || kubeletDown || !s.simulated(pod) ||
+		return pod.DeletionTimestamp == nil || busy && pod.DeletionTimestamp.After(s.Loop.Now()) || len(pod.Finalizers) > 0 || kubeletDown || !s.simulated(pod) ||
 			s.refused[refusal{"kubelet", pod.Namespace}] || s.refused[refusal{"pod-garbage-collector", pod.Namespace}]
 	})
 	for _, pod := range store.Sort(pods) {

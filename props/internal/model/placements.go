@@ -221,7 +221,8 @@ func (p *Placements) nodeChanged(write *trace.Entry, old, now *corev1.Node) {
 // alike reports whether two versions of a node are the same to a scheduler.
 func alike(a, b *corev1.Node) bool {
 	return a.Spec.Unschedulable == b.Spec.Unschedulable && maps.Equal(a.Labels, b.Labels) &&
-		slices.Equal(a.Spec.Taints, b.Spec.Taints) && maps.Equal(a.Status.Allocatable, b.Status.Allocatable)
+		slices.Equal(a.Spec.Taints, b.Spec.Taints) &&
+		maps.Equal(a.Status.Capacity, b.Status.Capacity) && maps.Equal(a.Status.Allocatable, b.Status.Allocatable)
 }
 
 func (p *Placements) podChanged(write *trace.Entry, old, now *corev1.Pod) {

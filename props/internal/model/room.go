@@ -69,26 +69,37 @@ func requestsOf(pod *corev1.Pod) amounts {
 	return requests
 }
 
+// A limit says how much of a resource a node has. ok is false if there is no limit.
+type limit func(node *corev1.Node, name corev1.ResourceName) (quantity resource.Quantity, ok bool)
+
 // Shortage says what the node lacked for a scheduler to choose it, or returns "". A minimal
-// fixture has any amount of what it does not list, but for extended resources.
+// fixture may be taken to have any amount of what it does not list, but for extended resources.
 func (c Choice) Shortage() string {
-	return c.shortage(c.knew, func(node *corev1.Node, name corev1.ResourceName) bool {
-		return !c.exact && (len(node.Status.Allocatable) == 0 || !strings.Contains(string(name), "/"))
+	return c.shortage(c.knew, func(node *corev1.Node, name corev1.ResourceName) (resource.Quantity, bool) {
+		list := node.Status.Allocatable
+		if list == nil {
+			list = node.Status.Capacity
+		}
+		quantity, listed := list[name]
+		return quantity, listed || c.exact || len(list) > 0 && strings.Contains(string(name), "/")
 	})
 }
 
 // Overrun says what the node lacked for its kubelet to admit the pod beside those that run, or returns "".
 func (c Choice) Overrun() string {
 	admitted := func(r *resident) bool {
-		return r != c.resident && r.pod.Status.Phase == corev1.PodRunning && !(r.staged && c.within(r.placed))
+		return r != c.resident && r.pod.Status.Phase == corev1.PodRunning && (!r.staged || !c.within(r.placed))
 	}
-	return c.shortage(admitted, func(*corev1.Node, corev1.ResourceName) bool { return true })
+	return c.shortage(admitted, func(node *corev1.Node, name corev1.ResourceName) (resource.Quantity, bool) {
+		quantity, listed := node.Status.Allocatable[name]
+		return quantity, listed
+	})
 }
 
-func (c Choice) shortage(counts func(*resident) bool, unlimited func(*corev1.Node, corev1.ResourceName) bool) string {
+func (c Choice) shortage(counts func(*resident) bool, limitOf limit) string {
 	holds := func(node *corev1.Node, a amount) bool {
-		quantity, listed := node.Status.Allocatable[a.name]
-		return a.n <= units(a.name, quantity) || !listed && unlimited(node, a.name)
+		quantity, limited := limitOf(node, a.name)
+		return !limited || a.n <= units(a.name, quantity)
 	}
 	requests := c.requests
 	if c.exact {
@@ -106,7 +117,8 @@ func (c Choice) shortage(counts func(*resident) bool, unlimited func(*corev1.Nod
 			}
 		}
 		if nodes, ok := c.versions(); ok && !slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return holds(n, total) }) {
-			return fmt.Sprintf("its pods request %s %s, and it has %s", total, own.name, amount{own.name, units(own.name, node.Status.Allocatable[own.name])})
+			quantity, _ := limitOf(node, own.name)
+			return fmt.Sprintf("its pods request %s %s, and it has %s", total, own.name, amount{own.name, units(own.name, quantity)})
 		}
 	}
 	return ""
