@@ -5,7 +5,7 @@ KUBERNETES_MODULES := api apimachinery client-go component-helpers apiextensions
 SEQUENCES := 2000
 NEED_CLUSTER = @test -n "$$FAKECLUSTER_CONFORMANCE_KUBECONFIG" || { echo "set FAKECLUSTER_CONFORMANCE_KUBECONFIG to the kubeconfig of a disposable cluster" >&2; exit 2; }
 
-.PHONY: demo test race vet lint bench compat conformance differential kubectl
+.PHONY: demo test race vet lint bench compat conformance portable kubelet-exec differential kubectl
 
 # Drain a node of a small example cluster.
 demo:
@@ -46,12 +46,22 @@ compat:
 	done
 
 # Record a real cluster's answers again. See docs/fidelity.md.
-conformance:
+conformance: portable
 	$(NEED_CLUSTER)
 	go test ./conformance -count=1 -timeout 240m -run '^TestRecord$$'
 	go test ./conformance -count=1 -run '^TestReplay$$'
 	go test ./scheduler -count=1 -timeout 60m -run '^TestRecordRandomClusters$$'
 	go test ./scheduler -count=1 -v -run '^TestRandomClusters$$'
+
+# Run the tests of the runners and the drain on a real control plane with KWOK.
+portable:
+	$(NEED_CLUSTER)
+	go test ./conformance/portable -count=1 -timeout 60m -parallel 8
+
+# Run the StatefulSet exec checks on a real kubelet. See docs/waits.md.
+kubelet-exec:
+	@test -n "$$FAKECLUSTER_KUBELET_KUBECONFIG" || { echo "set FAKECLUSTER_KUBELET_KUBECONFIG to the kubeconfig of a disposable cluster with a real kubelet" >&2; exit 2; }
+	go test ./conformance/portable -count=1 -timeout 30m -v -run '^TestExec'
 
 # Send random sequences of calls to a real API server and to the simulator. See docs/fidelity.md.
 differential:
