@@ -146,15 +146,29 @@ func (r *goalReader) wantedReplicaSet(ctx context.Context, d *appsv1.Deployment)
 	if err != nil {
 		return nil, err
 	}
+	var annotated *appsv1.ReplicaSet
 	for i := range list.Items {
-		rs := &list.Items[i]
-		if controls(d, rs) && equality.Semantic.DeepEqual(unhashed(rs.Spec.Template), unhashed(d.Spec.Template)) &&
-			(wanted == nil || rs.CreationTimestamp.Before(&wanted.CreationTimestamp)) {
-			wanted, r.revision = rs, rs.Name
+		switch rs := &list.Items[i]; {
+		case !controls(d, rs):
+		case equality.Semantic.DeepEqual(unhashed(rs.Spec.Template), unhashed(d.Spec.Template)):
+			if wanted == nil || rs.CreationTimestamp.Before(&wanted.CreationTimestamp) {
+				wanted = rs
+			}
+		case rs.Annotations[deploymentRevisionKey] == d.Annotations[deploymentRevisionKey]:
+			annotated = rs
 		}
+	}
+	// Templates differ if only one has defaults. Once the controller counts updated pods, the annotation is current.
+	if wanted == nil && d.Status.ObservedGeneration >= d.Generation && d.Status.UpdatedReplicas > 0 {
+		wanted = annotated
+	}
+	if wanted != nil {
+		r.revision = wanted.Name
 	}
 	return wanted, nil
 }
+
+const deploymentRevisionKey = "deployment.kubernetes.io/revision"
 
 func unhashed(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	template.Labels = maps.Clone(template.Labels)
@@ -166,11 +180,11 @@ func unhashed(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 func (r *goalReader) daemonSetGoal(ctx context.Context, ds *appsv1.DaemonSet) (goal, error) {
 	status := ds.Status
 	g := replicasGoal(DaemonSet, ds, status.ObservedGeneration, status.DesiredNumberScheduled, ds.Spec.MinReadySeconds)
-	if ds.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
-		g.await(status.CurrentNumberScheduled, status.CurrentNumberScheduled, status.NumberAvailable)
-		return g, nil
+	updated, onDelete := status.UpdatedNumberScheduled, ds.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+	if onDelete {
+		updated = status.CurrentNumberScheduled
 	}
-	g.await(status.CurrentNumberScheduled, status.UpdatedNumberScheduled, status.NumberAvailable)
+	g.await(status.CurrentNumberScheduled, updated, status.NumberAvailable)
 	if r.revision == "" && !g.behind {
 		list, err := r.client.AppsV1().ControllerRevisions(r.namespace).List(ctx, workloadPods(ds))
 		if err != nil {
@@ -183,8 +197,11 @@ func (r *goalReader) daemonSetGoal(ctx context.Context, ds *appsv1.DaemonSet) (g
 			}
 		}
 	}
-	g.counts = nil
-	if hash := r.revision; hash != "" {
+	switch hash := r.revision; {
+	case hash == "": // an empty status then says nothing, whatever its generation
+		g.note(!g.behind, "the controller has made no revision")
+		g.counts, g.behind = nil, true
+	case !onDelete:
 		g.counts = func(pod *corev1.Pod) bool {
 			return controls(ds, pod) && pod.Labels[appsv1.ControllerRevisionHashLabelKey] == hash
 		}

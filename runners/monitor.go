@@ -118,7 +118,9 @@ func (m *monitor) dump(ctx context.Context, err error) {
 	if m.dumpNodes != nil {
 		var nodes []string
 		for _, c := range restarts.Containers {
-			nodes = append(nodes, c.Pod.Node)
+			if c.Pod.Node != "" {
+				nodes = append(nodes, c.Pod.Node)
+			}
 		}
 		slices.Sort(nodes)
 		m.dumpNodes(ctx, slices.Compact(nodes))

@@ -40,7 +40,7 @@ func TestARollGoesOnAfterAnInterruptionAtAnyCall(t *testing.T) {
 	for _, recreate := range []bool{false, true} {
 		for calls, finished := 1, false; !finished; calls++ {
 			sim.Test(t, func(t *testing.T, c *sim.Cluster) {
-				finished = true
+				finished = true // unless the test gets to its end
 				rollout, stages := threeToRoll(t, c)
 				hook, poll := &runners.Hook{Pod: sim.Pod("hook")}, runners.WithPollInterval(5*time.Second)
 				rollout.Recreate, rollout.Before, rollout.Between, rollout.After = recreate, hook, hook, hook
