@@ -2,6 +2,7 @@ package props
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -105,15 +106,15 @@ func drawScript(t *rapid.T, w *shape.Workload) Script {
 		switch {
 		case which < 2:
 			s.StartsAfter = pickSeconds(how, 2, 5, 10)
+		case which < 8 && s.Container == "" && s.PreStopTakes == 0 && hasTimedHook(spec):
+			s.PreStopTakes = pickSeconds(how, 2, 5, 20)
 		case which < 5 && !exits:
 			s.ReadyAfter = pickSeconds(how, 2, 5, 10, 20)
 		case which < 8 && !exits:
 			s.StopsAfter = pickSeconds(how, 2, 5, 20, 40)
 		case which == 8 && !exits:
 			s.StopsAfter = Never
-		case which == 9 && !exits:
-			s.PreStopTakes = pickSeconds(how, 2, 5, 20)
-		case which == 10 && !exits:
+		case which < 11 && !exits:
 			s.ReadyAfter = Never
 		case which < 12:
 			s.ExitsAfter, s.ExitCode = pickSeconds(how, 2, 5, 20), 0
@@ -126,4 +127,11 @@ func drawScript(t *rapid.T, w *shape.Workload) Script {
 		}
 	}
 	return s
+}
+
+// hasTimedHook reports whether a container has a preStop hook whose time a script decides.
+func hasTimedHook(spec *corev1.PodSpec) bool {
+	return slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool {
+		return c.Lifecycle != nil && c.Lifecycle.PreStop != nil && c.Lifecycle.PreStop.Sleep == nil
+	})
 }

@@ -37,10 +37,15 @@ func (w *Workload) Apply(features []Feature) {
 			func() { w.Request(corev1.ResourceCPU, draw.Pick(f.how, "100m", "500m", "1")) },
 			func() { w.Request(corev1.ResourceMemory, draw.Pick(f.how, "1Gi", "2Gi")) },
 			func() { w.SetGrace(draw.Pick(f.how, 10, 5, 1, 0, 45, 60)) },
-			func() { spec.Containers[0].ReadinessProbe = probe() },
-			func() { spec.Containers[0].StartupProbe = probe() },
-			func() { w.SetPreStop(draw.Pick(f.how, 1, 5, 10)) },
-			func() { spec.Containers = withContainer(spec.Containers, container("helper")) },
+			w.AddReadinessProbe,
+			w.AddStartupProbe,
+			func() {
+				// Only a hook that runs a command takes as long as a script says.
+				if w.SetPreStop(draw.Pick(f.how, 1, 5, 5, 5)); f.how.Chance(50) {
+					spec.Containers[0].Lifecycle.PreStop = &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}
+				}
+			},
+			w.AddHelper,
 			w.AddInit,
 			w.AddSidecar,
 			func() { spec.Tolerations = []corev1.Toleration{{Key: taintKey, Operator: corev1.TolerationOpExists}} },
@@ -54,13 +59,14 @@ func (w *Workload) Apply(features []Feature) {
 		)()
 	}
 	// The API refuses a hook that sleeps for longer than the grace period.
-	if hooks := spec.Containers[0].Lifecycle; hooks != nil && hooks.PreStop.Sleep.Seconds > ptr.Deref(spec.TerminationGracePeriodSeconds, 30) {
+	if hooks := spec.Containers[0].Lifecycle; hooks != nil && hooks.PreStop.Sleep != nil &&
+		hooks.PreStop.Sleep.Seconds > ptr.Deref(spec.TerminationGracePeriodSeconds, 30) {
 		spec.Containers[0].Lifecycle = nil
 	}
 }
 
 func probe() *corev1.Probe {
-	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(80)}}, PeriodSeconds: 2, FailureThreshold: 30}
+	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(80)}}, PeriodSeconds: 2}
 }
 
 func withContainer(list []corev1.Container, c corev1.Container) []corev1.Container {
@@ -68,6 +74,21 @@ func withContainer(list []corev1.Container, c corev1.Container) []corev1.Contain
 		return list
 	}
 	return append(list, c)
+}
+
+// AddReadinessProbe gives the first container one.
+func (w *Workload) AddReadinessProbe() { w.Template.Spec.Containers[0].ReadinessProbe = probe() }
+
+// AddStartupProbe gives the first container one that waits for a minute.
+func (w *Workload) AddStartupProbe() {
+	main := &w.Template.Spec.Containers[0]
+	main.StartupProbe = probe()
+	main.StartupProbe.FailureThreshold = 30
+}
+
+// AddHelper adds the ordinary container "helper".
+func (w *Workload) AddHelper() {
+	w.Template.Spec.Containers = withContainer(w.Template.Spec.Containers, container("helper"))
 }
 
 // AddInit adds the init container "init".
