@@ -134,7 +134,7 @@ func (d *drainDraft) disturb(t *rapid.T) {
 	}, drainFaultWeight)
 	faults := left(b.Faults, len(d.Faults))
 	menu.mustOffer("Drains", faults)
-	d.Faults = append(d.Faults, menu.draw(t, faults.length(60, 70))...)
+	d.Faults = append(d.Faults, menu.draw(t, faults.length(62, 72))...)
 }
 
 // drainFaultWeight gives each pair of an error and a sort of call the same odds.
@@ -142,8 +142,10 @@ func drainFaultWeight(kind FaultKind) int {
 	switch kind {
 	case ServerError, Throttled, Timeout:
 		return 16
-	case Conflict, LostReply, Killed:
+	case Conflict, LostReply:
 		return 8
+	case Killed:
+		return 7
 	case Latency:
 		return 6
 	case PodDeleted, PodCrashes, StaleReads:

@@ -77,7 +77,7 @@ func genSituations(s Scenario, c *sim.Cluster) (seen map[string]bool, refusable 
 			"04 no room to spare":              asksForCPU,
 			"05 budget allows nothing":         blocked,
 			"05 budget allows neither of two":  allows(0) && siblings > 1,
-			"06 needs more than 30 s of grace": *pod.Spec.TerminationGracePeriodSeconds > 30 && script.StopsAfter > 30*time.Second,
+			"06 needs more than 30 s of grace": !finished && *pod.Spec.TerminationGracePeriodSeconds > 30 && script.StopsAfter > 30*time.Second,
 			"07 slow stop":                     script.StopsAfter >= 5*time.Second,
 			"08 finalizer stays":               kind == "ReplicaSet" && len(pod.Finalizers) > 0 && !changed(pod.Name, always),
 			"08 finalizer goes":                len(pod.Finalizers) > 0 && changed(pod.Name, always),
@@ -159,6 +159,6 @@ func TestDrainsAimEachFaultAtEachCall(t *testing.T) {
 		counts.add(seen)
 		calm.add(map[string]bool{"no fault": len(faults) == 0})
 	}
-	counts.atLeast(t, n, 2.5)
+	counts.atLeast(t, n, 3)
 	calm.atLeast(t, n, 30)
 }

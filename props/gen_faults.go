@@ -191,9 +191,9 @@ func callFault(kind FaultKind, calls sim.Calls, start, extent, delay draw.Die) F
 	case WatchDrops, WatchExpiry:
 		f.When.After, f.For = draw.Pick(start, 100*time.Millisecond, time.Second, 2*time.Second, 5*time.Second, 20*time.Second), pickSeconds(extent, 1, 5, 20)
 	default:
-		// Code makes few calls of one resource, and many in all.
-		if counts.Skip = draw.Pick(start, 0, 0, 1, 1, 2, 3, 4, 6); calls.Resource != "" {
-			counts.Skip = draw.Pick(start, 0, 0, 0, 0, 0, 1, 1, 2)
+		// Code makes few calls of one resource or verb, and many in all.
+		if counts.Skip = draw.Pick(start, 0, 0, 1, 1, 2, 3, 4, 6); calls.Resource != "" || len(calls.Verbs) == 1 {
+			counts.Skip = draw.Pick(start, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2)
 		}
 		if counts.Times = draw.Pick(extent, 1, 1, 1, 1, 2, 3, 0, 0); counts.Times == 0 {
 			f.For = pickSeconds(delay, 2, 5, 10, 20)

@@ -72,7 +72,7 @@ type Volume struct {
 }
 
 // Volumes generates volumes: an emptyDir, a hostPath, a ConfigMap, a Secret, and ephemeral or
-// lasting claims of the default class. The objects are named "data".
+// lasting claims of the default class. The volume and its objects are named "data".
 func Volumes() *rapid.Generator[Volume] {
 	return rapid.Custom(func(t *rapid.T) Volume {
 		volume, objects := shape.AnyVolume(metav1.ObjectMeta{Name: "data"}, draw.Roll(t), draw.Roll(t))

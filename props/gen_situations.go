@@ -56,9 +56,9 @@ func harshSituations() []drainSituation {
 		{weight: 4, replicas: some, arrange: func(p drainPart) { p.w.Mount(shape.LocalVolume(p.how)) }},
 		{weight: 2, replicas: some, arrange: func(p drainPart) { p.w.Namespace = metav1.NamespaceSystem }},
 		{weight: 2, replicas: some, arrange: drainPart.optsOut},
-		{weight: 4, kinds: []string{shape.ReplicaSet, shape.Deployment}, replicas: some, arrange: drainPart.toleratesEverything},
+		{weight: 5, kinds: []string{shape.ReplicaSet, shape.Deployment}, replicas: some, arrange: drainPart.toleratesEverything},
 		{weight: 4, kinds: []string{shape.ReplicaSet}, replicas: some, anywhere: true, arrange: func(p drainPart) { p.held() }},
-		{weight: 4, replicas: several, anywhere: true, ownNodes: true, arrange: drainPart.hasNowhereToGo},
+		{weight: 7, replicas: several, anywhere: true, ownNodes: true, arrange: drainPart.hasNowhereToGo},
 		{weight: 4, replicas: some, fault: KubeletDown, arrange: drainPart.losesItsKubelet},
 	}
 }
@@ -112,12 +112,21 @@ func (p drainPart) hasOwnGrace() {
 	p.script(Script{StopsAfter: time.Duration(grace-5) * time.Second})
 }
 
+// rename starts the workload afresh under a name that says what it is.
+func (p drainPart) rename(names string) {
+	delete(p.taken, p.w.Name)
+	*p.w = *shape.New(p.w.Kind, p.freshName(names), p.w.Replicas)
+	p.prefer(p.w)
+}
+
 func (p drainPart) mirror() {
+	p.rename("static")
 	p.w.Template.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "1"}
 	p.w.Template.OwnerReferences = shape.Owner("v1", "Node", p.Node)
 }
 
 func (p drainPart) finished() {
+	p.rename("done")
 	p.w.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	p.w.Phase = draw.Pick(p.how, corev1.PodSucceeded, corev1.PodFailed)
 }

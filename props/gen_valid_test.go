@@ -91,3 +91,19 @@ func genApply(t *testing.T, c *sim.Cluster, obj runtime.Object) {
 	}
 	require.NoError(t, err)
 }
+
+func TestGeneratorsOfSingleObjectsCombine(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var s Scenario
+		for _, node := range Nodes(Bounds{}).Draw(t, "nodes") {
+			s.Objects = append(s.Objects, node)
+		}
+		workload, volume, pod := Workloads(Bounds{}).Draw(t, "workload"), Volumes().Draw(t, "volume"), sim.Pod("mine")
+		pod.Spec = PodSpecs().Draw(t, "spec")
+		pod.Spec.Volumes = append(pod.Spec.Volumes, volume.Volume)
+		s.Objects = append(append(s.Objects, workload, pod, Budgets(workload).Draw(t, "budget")), volume.Objects...)
+		s.Scripts = []Script{Scripts(workload).Draw(t, "script")}
+		require.Equal(t, "app="+workload.(metav1.Object).GetName(), s.Scripts[0].Pods)
+		genSettled(t, s).Close()
+	})
+}

@@ -74,8 +74,9 @@ func AnyStory(t *rapid.T) Story {
 	s := Story{
 		containers: draw.Pick(draw.Roll(t), mainOnly, mainOnly, withHelper, withInit, withInit, withSidecar, withSidecar, withSidecarAndInit),
 		restart:    draw.Pick(draw.Roll(t), corev1.RestartPolicyAlways, corev1.RestartPolicyAlways, corev1.RestartPolicyNever, corev1.RestartPolicyOnFailure),
-		trouble: draw.Pick(draw.Roll(t), healthy, healthy, healthy, healthy, neverReady, neverReady, crashesOnce, crashLoops, crashLoops, crashLoops, succeeds, succeeds, succeeds,
-			outOfMemory, unpullable, neverStarts, missingConfig, readinessGate, firstCrashes, firstCrashes, firstHangs, firstUnpullable, unschedulable, schedulingGate, rejected),
+		trouble: draw.Pick(draw.Roll(t), healthy, healthy, healthy, healthy, healthy, healthy, healthy, neverReady, neverReady, crashesOnce, crashLoops, crashLoops, crashLoops,
+			succeeds, succeeds, succeeds, succeeds, outOfMemory, unpullable, neverStarts, missingConfig, readinessGate, firstCrashes, firstCrashes, firstHangs, firstUnpullable,
+			unschedulable, unschedulable, schedulingGate, rejected),
 	}
 	if end := draw.Roll(t); end.Chance(40) && s.trouble < unschedulable {
 		s.ending = draw.Pick((end-0.6)/0.4, deleted, deleted, evicted, underPressure, underPressure, nodeLost, rebooted)
@@ -100,8 +101,11 @@ func (s Story) cast() (*corev1.Pod, []kubeletsim.Behavior) {
 		}
 		first = "sidecar"
 	}
-	// As most programs do, they die of SIGTERM.
+	// A pod that exits 0 under pressure is not shown as Evicted.
 	behaviors := []kubeletsim.Behavior{kubeletsim.StopsWith(143)}
+	if s.ending == deleted {
+		behaviors[0] = kubeletsim.StopsWith(0)
+	}
 	does := func(b kubeletsim.Behavior, container string) { behaviors = append(behaviors, b.In(container)) }
 	switch s.trouble {
 	case neverReady:

@@ -34,7 +34,8 @@ func AnyVolume(meta metav1.ObjectMeta, which, how draw.Die) (corev1.Volume, []ru
 	volume := corev1.Volume{Name: "data"}
 	switch which.Below(8) {
 	case 0, 1:
-		return LocalVolume(how), nil
+		volume.VolumeSource = LocalVolume(how).VolumeSource
+		return volume, nil
 	case 2:
 		volume.ConfigMap = &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: meta.Name}}
 		return volume, []runtime.Object{&corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"key": "1"}}}
