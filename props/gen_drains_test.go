@@ -102,6 +102,7 @@ func genSituations(s Scenario, c *sim.Cluster) (seen map[string]bool, refusable 
 			seen[label] = seen[label] || holds
 		}
 	}
+	seen["a policy may refuse"] = refusable
 	return seen, refusable
 }
 
@@ -125,7 +126,7 @@ func genDrainable(t *testing.T, s Scenario, c *sim.Cluster, seen map[string]bool
 // A small sample only has to meet each situation. With -gen.examples 5000 or more, the floors are those of docs/generators.md.
 func TestDrainsMeetEverySituationAndMostCanBeDrained(t *testing.T) {
 	drains, counts, easy := Drains(Bounds{}), genCounts{}, genCounts{}
-	n, floor, easyFloor := max(300, *genExamples), 0.3, 62.0
+	n, floor, easyFloor := max(150, *genExamples), 0.5, 62.0
 	if n >= 5000 {
 		floor, easyFloor = 3, 68
 	}

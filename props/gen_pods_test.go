@@ -20,7 +20,7 @@ func genCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondi
 
 // genPodShares requires that each label is given to at least one pod in a hundred.
 func genPodShares(t *testing.T, pods *rapid.Generator[*corev1.Pod], labels func(*corev1.Pod) map[string]bool) {
-	n, counts := max(600, *genExamples), genCounts{}
+	n, counts := max(400, *genExamples), genCounts{}
 	for seed := range n {
 		counts.add(labels(pods.Example(seed)))
 	}

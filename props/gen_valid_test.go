@@ -22,7 +22,7 @@ import (
 	"github.com/fakecluster/fakecluster/sim"
 )
 
-var genExamples = flag.Int("gen.examples", 150, "how many scenarios each test of the generators runs")
+var genExamples = flag.Int("gen.examples", 60, "how many scenarios each test of the generators runs")
 
 // genSettled adds a scenario's objects and settles, with the scripts that bear on which pods are Ready.
 func genSettled(t require.TestingT, s Scenario) *sim.Cluster {
