@@ -19,8 +19,8 @@ func genCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondi
 }
 
 // genPodShares requires that each label is given to at least one pod in a hundred.
-func genPodShares(t *testing.T, pods *rapid.Generator[*corev1.Pod], labels func(*corev1.Pod) map[string]bool) {
-	n, counts := max(400, *genExamples), genCounts{}
+func genPodShares(t *testing.T, n int, pods *rapid.Generator[*corev1.Pod], labels func(*corev1.Pod) map[string]bool) {
+	counts := genCounts{}
 	for seed := range n {
 		counts.add(labels(pods.Example(seed)))
 	}
@@ -28,7 +28,7 @@ func genPodShares(t *testing.T, pods *rapid.Generator[*corev1.Pod], labels func(
 }
 
 func TestReachablePodsFitTheirSpecsAndCoverALife(t *testing.T) {
-	genPodShares(t, ReachablePods(), func(pod *corev1.Pod) map[string]bool {
+	genPodShares(t, 400, ReachablePods(), func(pod *corev1.Pod) map[string]bool {
 		status, ready := pod.Status, genCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 		var main, first corev1.ContainerStatus
 		if len(status.ContainerStatuses) > 0 {
@@ -53,7 +53,7 @@ func TestReachablePodsFitTheirSpecsAndCoverALife(t *testing.T) {
 }
 
 func TestArbitraryPodsAreOdd(t *testing.T) {
-	genPodShares(t, ArbitraryPods(), func(pod *corev1.Pod) map[string]bool {
+	genPodShares(t, 3000, ArbitraryPods(), func(pod *corev1.Pod) map[string]bool {
 		status, ready := pod.Status, genCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 		some := func(is func(corev1.ContainerState) bool) bool {
 			return slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return is(c.State) })
