@@ -43,6 +43,7 @@ type trail[T metav1.Object, L runtime.Object] struct {
 
 	known   map[string]T // nil until the first list
 	version string       // where a new watch starts
+	doubted string       // the last version that was said to have expired
 	watch   watch.Interface
 	cancel  context.CancelFunc
 	stalls  int  // polls in a row at which the watch was behind and silent
@@ -67,7 +68,7 @@ func (t *trail[T, L]) caveat() string {
 	return ""
 }
 
-// catchUp passes on all that has happened until now, and leaves a watch open.
+// catchUp passes on all that has happened until now.
 func (t *trail[T, L]) catchUp(ctx context.Context) error {
 	listed, version, err := t.list(ctx)
 	if err != nil {
@@ -80,15 +81,25 @@ func (t *trail[T, L]) catchUp(ctx context.Context) error {
 		t.known, t.version = maps.Clone(listed), version
 	}
 	owed := t.differences(listed)
-	if err = t.read(ctx, owed); errors.Is(err, errWatchEnded) {
+	err = t.read(ctx, owed)
+	// Even a version that has expired is tried once more, since another server may have it.
+	if errors.Is(err, errWatchEnded) || expired(err) && t.doubted != t.version {
+		if expired(err) {
+			t.doubted = t.version
+		}
 		err = t.read(ctx, owed)
 	}
-	if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
+	switch {
+	case expired(err):
 		return t.skipAhead(ctx)
+	case errors.Is(err, errWatchEnded) && len(owed) == 0:
+		return nil
 	}
 	t.tell(t.known, owed)
 	return err
 }
+
+func expired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
 
 // begin leaves the trail at the present, with a watch open.
 func (t *trail[T, L]) begin(ctx context.Context) error {
@@ -113,8 +124,8 @@ func (t *trail[T, L]) skipAhead(ctx context.Context) error {
 	before, changed := t.known, t.differences(listed)
 	t.known, t.version, t.gap = listed, version, true
 	t.tell(before, changed)
-	if err = t.read(ctx, nil); apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
-		return errWatchEnded
+	if err = t.read(ctx, nil); expired(err) || errors.Is(err, errWatchEnded) {
+		return nil // the next poll opens another
 	}
 	return err
 }
