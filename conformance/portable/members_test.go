@@ -3,6 +3,7 @@ package portable
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"path"
 	"strings"
@@ -247,6 +248,43 @@ func checkMembersOf(t *testing.T, b *bed, executor runners.Executor, store membe
 
 	require.NoError(t, db.DeleteWithStorage(b.ctx))
 	b.requireNoMembersLeft()
+}
+
+// oldServer offers only a WebSocket protocol that no server has, as if the server lacked the client's.
+type oldServer struct {
+	http.RoundTripper
+	upgrades *[]string
+}
+
+func (s oldServer) RoundTrip(r *http.Request) (*http.Response, error) {
+	if *s.upgrades = append(*s.upgrades, r.Method); r.Method == http.MethodGet {
+		r = r.Clone(r.Context())
+		r.Header.Set("Sec-Websocket-Protocol", "v0.example.com")
+	}
+	return s.RoundTripper.RoundTrip(r)
+}
+
+func TestExecFallsBackToSPDY(t *testing.T) {
+	if os.Getenv(kubeletVariable) == "" {
+		t.Skip("it needs a real kubelet: set " + kubeletVariable)
+	}
+	withKubelet(t, kubeletsim.Defaults(), func(t *testing.T, b *bed, _ runners.Executor) {
+		var methods []string
+		b.addMembersOf(membersStores["redis"])
+		b.config.Wrap(func(rt http.RoundTripper) http.RoundTripper { return oldServer{rt, &methods} })
+		executor, err := podexec.New(b.config)
+		require.NoError(t, err)
+		db, err := runners.NewMembers(b.client, executor, b.ns, "db")
+		require.NoError(t, err)
+		require.NoError(t, db.BringUp(b.ctx, 1, nil))
+
+		stdout, err := db.Exec(b.ctx, 0, "sh", "-c", "hostname; exit 3")
+
+		require.Equal(t, "db-0\n", stdout)
+		require.ErrorContains(t, err, "exit code 3")
+		require.Equal(t, []string{http.MethodGet, http.MethodPost}, methods)
+		require.NoError(t, db.DeleteWithStorage(b.ctx))
+	})
 }
 
 func TestMembersCountFromTheFirstOrdinal(t *testing.T) {
