@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/fakecluster/fakecluster/runners/internal/polling"
@@ -27,11 +28,11 @@ const (
 type lookups struct {
 	owners  cache[origin, owner]
 	budgets cache[string, []budget]
-	claims  cache[origin, corev1.UniqueVolumeName]
+	claims  cache[types.NamespacedName, volumeID]
 }
 
 func newLookups() lookups {
-	return lookups{cache[origin, owner]{}, cache[string, []budget]{}, cache[origin, corev1.UniqueVolumeName]{}}
+	return lookups{cache[origin, owner]{}, cache[string, []budget]{}, cache[types.NamespacedName, volumeID]{}}
 }
 
 type cache[K comparable, V any] map[K]answer[V]

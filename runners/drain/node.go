@@ -49,6 +49,7 @@ type drain struct {
 	emptySince            time.Time
 	newcomers             bool // pods came since the node was last read
 	mayHaveCordoned       bool // a reply can be lost
+	mayHaveVolumes        bool
 
 	pods, present []*trackedPod
 	byID          map[podID]*trackedPod
@@ -155,8 +156,9 @@ func (d *drain) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.summary.Cordoned = !d.planOnly && d.ownsCordon(node)
-	d.mayHaveCordoned = d.ownsCordon(node)
+	own := d.ownsCordon(node)
+	d.summary.Cordoned, d.mayHaveCordoned = own && !d.planOnly, own
+	d.mayHaveVolumes = len(node.Status.VolumesAttached) > 0 || node.Spec.Unschedulable // an earlier run may have evicted their pods
 	if err := d.survey(ctx); err != nil {
 		return err
 	}

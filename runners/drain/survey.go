@@ -81,6 +81,7 @@ func (d *drain) track(ctx context.Context, pod *corev1.Pod) *trackedPod {
 		p.returned = d.returned(ctx, pod)
 		d.byID[id], d.pods, d.present = p, append(d.pods, p), append(d.present, p)
 		d.newcomers = d.phase == evicting
+		d.mayHaveVolumes = d.mayHaveVolumes || slices.ContainsFunc(pod.Spec.Volumes, attachable)
 	}
 	p.pod, p.listed = pod, true
 	return p
