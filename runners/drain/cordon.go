@@ -23,6 +23,7 @@ const (
 	fieldManager = "fakecluster-drain"
 	// releaseTimeout bounds the attempts to give up a cordon.
 	releaseTimeout = 30 * time.Second
+	mostUnmarkings = 8
 )
 
 func (d *drain) getNode(ctx context.Context) (*corev1.Node, error) {
@@ -34,7 +35,8 @@ func (d *drain) getNode(ctx context.Context) (*corev1.Node, error) {
 // ownsCordon does not go by the mark alone, which outlives "kubectl uncordon": the
 // managed fields show if someone has cordoned the node since.
 func (d *drain) ownsCordon(node *corev1.Node) bool {
-	return node.Spec.Unschedulable && node.Annotations[cordonMark] == d.cordonOwner &&
+	mark := node.Annotations[cordonMark]
+	return node.Spec.Unschedulable && (mark == d.cordonOwner || mark == "" && d.unmarkings > 0) &&
 		!slices.ContainsFunc(node.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 			var fields struct {
 				Spec struct {
@@ -98,20 +100,47 @@ func (d *drain) cordon(ctx context.Context, node *corev1.Node) (err error) {
 // that has been deleted reads as empty: its pods are still awaited.
 func (d *drain) keepCordoned(ctx context.Context) (*corev1.Node, error) {
 	node, err := d.getNode(ctx)
-	if err == nil {
-		if !node.Spec.Unschedulable {
-			d.emptySince = time.Time{}
-			for _, c := range d.chases {
-				c.rounds = 0
-			}
+	switch {
+	case err != nil:
+	case !node.Spec.Unschedulable:
+		d.emptySince, d.unmarkings = time.Time{}, 0
+		for _, c := range d.chases {
+			c.rounds = 0
 		}
 		err = d.cordon(ctx, node)
+	case d.unmarkings > 0 && d.emptySince.IsZero() && d.ownsCordon(node): // a pod came at the last moment
+		if err = d.patchNode(ctx, node.ResourceVersion, &d.cordonOwner, nil); err == nil {
+			d.unmarkings = 0
+		}
+	default:
+		d.summary.Cordoned = d.ownsCordon(node)
 	}
 	if apierrors.IsNotFound(err) {
 		node, err = &corev1.Node{}, nil
 	}
 	d.newcomers = d.newcomers && err != nil
 	return node, err
+}
+
+// unmark removes the mark from a drained node, unless a hook or an uncordon is yet to come.
+// That is not worth failing for.
+func (d *drain) unmark(ctx context.Context, node *corev1.Node) error {
+	if d.afterDrain != nil || d.uncordon == UncordonAlways || node.Annotations[cordonMark] != d.cordonOwner {
+		return nil
+	}
+	d.unmarkings++
+	err := d.patchNode(ctx, "", nil, nil)
+	if passing(ctx, err) != nil && d.unmarkings < mostUnmarkings && !d.outOfTime() {
+		return err
+	}
+	if err != nil {
+		d.warnOfMark(err)
+	}
+	return nil
+}
+
+func (d *drain) warnOfMark(err error) {
+	d.logger.Warn("could not remove the annotation "+cordonMark, "node", d.summary.Node, "error", err)
 }
 
 // release tries once to undo the cordon, or to remove the mark from one that is to stay.
@@ -121,7 +150,7 @@ func (d *drain) release(ctx context.Context) {
 	case d.planOnly || !d.mayHaveCordoned:
 	case d.wantsUncordon():
 		err = d.undoCordon(ctx)
-	case d.summary.Err == nil && d.summary.Cordoned:
+	case d.summary.Err == nil && d.summary.Cordoned && d.afterDrain != nil:
 		err = d.patchNode(ctx, "", nil, nil)
 	}
 	switch {
@@ -162,7 +191,7 @@ func (d *drain) abandonRelease(err error) {
 	d.phase = ended
 	switch {
 	case !d.wantsUncordon():
-		d.logger.Warn("could not remove the annotation "+cordonMark, "node", d.summary.Node, "error", err)
+		d.warnOfMark(err)
 	case d.summary.Err == nil:
 		d.summary.Err = fmt.Errorf("drain %s: it is drained, but may still be cordoned: %w", d.summary.Node, err)
 	default:

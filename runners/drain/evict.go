@@ -79,8 +79,8 @@ func (d *drain) evictTier(ctx context.Context) error {
 func (d *drain) evictInTurn(ctx context.Context, due []*trackedPod) {
 	slices.SortStableFunc(due, func(a, b *trackedPod) int { return a.triedAt.Compare(b.triedAt) })
 	closed := map[queue]time.Time{}
-	for i, p := range due {
-		if ctx.Err() != nil || i > 0 && d.outOfTime() {
+	for _, p := range due {
+		if ctx.Err() != nil || d.outOfTime() {
 			return
 		}
 		if until, ok := closed[p.queue()]; ok && p.refusal.reason == ReasonBudget {

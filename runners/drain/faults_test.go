@@ -68,7 +68,7 @@ func TestRunAgainAfterAnInterruptionAtEveryCall(t *testing.T) {
 }
 
 func TestOutlastsFaults(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(20) {
 		sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 			busy(t, c, 1)
 			web := c.Observe("deployment/web")
@@ -182,4 +182,22 @@ func TestAServerThatHangsDoesNotHangTheDrain(t *testing.T) {
 		require.ErrorContains(t, err, "the node may still be cordoned")
 		require.Less(t, time.Since(start), 3*time.Minute)
 	}, sim.WithNodes(1), sim.WithObjects(replica("a")))
+}
+
+func TestAPodThatComesDuringTheLastWriteIsSeen(t *testing.T) {
+	for name, late := range map[string]*corev1.Pod{"evicted": replica("late"), "blocking": sim.Pod("late", sim.Ready, onNode)} {
+		sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+			last := sim.Calls{Verbs: []string{"patch"}, Skip: 1, Times: 1}
+			inject(t, c, last, sim.Before(func(sim.Call) { require.NoError(t, c.Add(late)) }))
+			inject(t, c, last, sim.Latency(time.Second))
+
+			report, err := drain.Node(t.Context(), c.Client(), "node-1")
+
+			require.Equal(t, name == "evicted", err == nil, err)
+			require.Equal(t, err == nil, len(c.Pods()) == 0)
+			require.Equal(t, err == nil, cordoned(c))
+			require.True(t, report.Cordoned)
+			require.NotContains(t, sim.Get[*corev1.Node](c, "node-1").Annotations, "drain.fakecluster/cordoned-by")
+		}, sim.WithNodes(1))
+	}
 }

@@ -49,6 +49,7 @@ type drain struct {
 	emptySince            time.Time
 	newcomers             bool // pods came since the node was last read
 	mayHaveCordoned       bool // a reply can be lost
+	unmarkings            int  // attempts to remove the cordon's mark since it was written
 	mayHaveVolumes        bool
 
 	pods, present []*trackedPod
@@ -84,6 +85,14 @@ func call[T any](ctx context.Context, d *drain, request func(context.Context) (T
 		err = apierrors.NewTimeoutError(err.Error(), 0) // which is transient, and not to be taken for the caller's deadline
 	}
 	return result, err
+}
+
+// passing returns err unless the request will never succeed, as a forbidden one will not.
+func passing(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() == nil && !polling.Transient(err) {
+		return nil
+	}
+	return err
 }
 
 // backOff is the wait after so many failures, the last with err: it doubles from a second, unless the server asks for more.
@@ -208,9 +217,29 @@ func (d *drain) poll(ctx context.Context) error {
 	if node == nil || d.now.Sub(d.emptySince) < d.quiet {
 		return nil
 	}
+	return d.confirm(ctx, node)
+}
+
+// confirm ends the drain of a node that has stayed empty, once its volumes have detached.
+// If that takes any time, the last word is a further list's.
+func (d *drain) confirm(ctx context.Context, node *corev1.Node) error {
+	listed := d.clock.Now()
 	attached, err := d.volumesToDetach(ctx, node)
-	if d.summary.Volumes = attached; err == nil && len(attached) == 0 {
+	if d.summary.Volumes = attached; err != nil || len(attached) > 0 {
+		return err
+	}
+	if err := d.unmark(ctx, node); err != nil {
+		return err
+	}
+	if d.clock.Now().After(listed) {
+		if err := d.survey(ctx); err != nil {
+			return err
+		}
+	}
+	if d.anyPod((*trackedPod).holdsDrain) {
+		d.emptySince = time.Time{}
+	} else {
 		d.phase = drained
 	}
-	return err
+	return nil
 }

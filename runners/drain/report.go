@@ -126,11 +126,15 @@ func (f *failure) Unwrap() []error { return f.causes }
 // failure adds to err a line for each obstacle, and the errors behind them.
 func (d *drain) failure(err error) error {
 	var text strings.Builder
-	causes := []error{err}
+	causes, untried := []error{err}, 0
 	fmt.Fprintf(&text, "drain %s: %v", d.summary.Node, err)
 	for _, p := range d.present {
-		if p.Outcome == Skipped || p.Outcome == Waiting && p.Action == Evict && p.Reason == p.verdict.Reason {
-			continue // nothing holds it
+		if p.Outcome == Skipped {
+			continue
+		}
+		if p.Outcome == Waiting && p.Action == Evict && p.Reason == p.verdict.Reason { // nothing holds it
+			untried++
+			continue
 		}
 		fmt.Fprintf(&text, "\n  %s/%s: %s", p.Namespace, p.Name, p.Message)
 		for _, also := range p.Also {
@@ -139,6 +143,9 @@ func (d *drain) failure(err error) error {
 		if p.Err != nil && (p.Outcome == Blocked || p.Reason == ReasonLookupFailed) {
 			causes = append(causes, p.Err)
 		}
+	}
+	if untried > 0 && !errors.Is(err, ErrBlocked) {
+		fmt.Fprintf(&text, "\n  pods whose eviction was not yet tried: %d", untried)
 	}
 	for _, volume := range d.summary.Volumes {
 		fmt.Fprintf(&text, "\n  volume %s: it is still attached", volume)

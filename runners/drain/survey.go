@@ -10,8 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/fakecluster/fakecluster/runners/internal/polling"
 )
 
 // A podID tells a pod from a later one of the same name.
@@ -101,7 +99,7 @@ func (d *drain) assess(ctx context.Context, p *trackedPod) {
 	case p.accepted && v.Action != Skip && p.verdict.Action == Evict:
 		v, err = p.verdict, nil // the one by which it was evicted
 	case v.Action != Block:
-	case err != nil && polling.Transient(err), underWay && terminating:
+	case passing(ctx, err) != nil, underWay && terminating:
 		v.Action = Wait
 	case underWay && v.Reason == ReasonBudget && len(v.Also) == 0:
 		v = noObjection()

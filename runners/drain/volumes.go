@@ -9,8 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
-
-	"github.com/fakecluster/fakecluster/runners/internal/polling"
 )
 
 // A volumeID has the names of a PersistentVolume, as far as they could be looked up.
@@ -62,14 +60,6 @@ func (d *drain) detaching(ctx context.Context, staying []volumeID) (names []stri
 		}
 	}
 	return names, nil
-}
-
-// passing drops the error of an optional request that will never succeed, such as a forbidden one.
-func passing(ctx context.Context, err error) error {
-	if err != nil && ctx.Err() == nil && !polling.Transient(err) {
-		return nil
-	}
-	return err
 }
 
 func (d *drain) stayingVolumes(ctx context.Context) (staying []volumeID, err error) {
