@@ -107,6 +107,22 @@ func TestFaultsKeepTheirAim(t *testing.T) {
 	require.Len(t, kinds, len(everyFaultKind()))
 }
 
+func TestFaultsAimOnlyAtCallsThatTheyCanHit(t *testing.T) {
+	c := genSettled(t, Scenario{})
+	defer c.Close()
+	calls := []sim.Calls{{}, anyWrite(), {Verbs: everyVerb()}, {Cacheable: true}, {Resource: "pods/eviction"}, {Resource: "pods/status"}, {Resource: "nodes"}}
+	for kind, fault := range map[FaultKind]sim.Fault{
+		Conflict: sim.Conflict(), LostReply: sim.LostReply(), StaleReads: sim.StaleReads(time.Second), WatchDrops: sim.WatchDrops(), Timeout: sim.Timeout(),
+	} {
+		aims := aimsOf(kind, calls)
+		require.NotEmpty(t, aims)
+		for _, aim := range aims {
+			_, err := c.Inject(aim, fault)
+			require.NoError(t, err)
+		}
+	}
+}
+
 const genManifests = `
 apiVersion: v1
 kind: Node

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,8 +47,12 @@ func hitsCalls(kind FaultKind) bool {
 
 func anyWrite() sim.Calls { return sim.Calls{Verbs: []string{"create", "update", "patch", "delete"}} }
 
+func everyVerb() []string {
+	return append(anyWrite().Verbs, "deletecollection", "get", "list", "watch")
+}
+
 func validateAim(calls sim.Calls) error {
-	verbs := append(anyWrite().Verbs, "deletecollection", "get", "list", "watch")
+	verbs := everyVerb()
 	for _, verb := range calls.Verbs {
 		if !slices.Contains(verbs, verb) {
 			return fmt.Errorf("has the verb %q: want any of %v", verb, verbs)
@@ -59,26 +64,37 @@ func validateAim(calls sim.Calls) error {
 	return errors.New("has a negative Skip or Times, or a Chance that is not from 0 to 1")
 }
 
-// aimsOf narrows each of the calls to the verbs that a kind of fault can hit, and drops those that have none.
+// aimsOf narrows each of the calls to the verbs that a kind of fault can hit, and drops those that it cannot hit at all.
 func aimsOf(kind FaultKind, calls []sim.Calls) (aims []sim.Calls) {
-	var verbs []string
-	switch kind {
-	case Conflict, LostReply:
-		verbs = append(anyWrite().Verbs, "deletecollection")
-	case StaleReads:
-		verbs = []string{"get", "list"}
-	case WatchLags, WatchDrops, WatchExpiry:
-		verbs = []string{"watch"}
-	default:
-		return calls
-	}
 	for _, aim := range calls {
-		if len(aim.Verbs) == 0 {
-			aim.Verbs = verbs[:min(4, len(verbs))]
-		} else {
-			aim.Verbs = onlyKinds(aim.Verbs, verbs)
+		_, subresource, _ := strings.Cut(aim.Resource, "/")
+		onlyCreated := subresource == "eviction" || subresource == "binding"
+		verbs := everyVerb()
+		switch kind {
+		case Conflict:
+			if verbs = []string{"update", "patch", "delete"}; onlyCreated {
+				verbs = []string{"create"}
+			}
+		case LostReply:
+			verbs = append(anyWrite().Verbs, "deletecollection")
+		case StaleReads:
+			verbs = []string{"get", "list", "watch"}
+		case WatchLags, WatchDrops, WatchExpiry:
+			verbs = []string{"watch"}
+		}
+		switch {
+		case aim.Cacheable:
+			verbs = onlyKinds(verbs, []string{"get", "list"})
+		case onlyCreated:
+			verbs = onlyKinds(verbs, []string{"create"})
+		case subresource != "":
+			verbs = onlyKinds(verbs, []string{"get", "create", "update", "patch"})
 		}
 		if len(aim.Verbs) > 0 {
+			verbs = onlyKinds(aim.Verbs, verbs)
+			aim.Verbs = verbs
+		}
+		if len(verbs) > 0 {
 			aims = append(aims, aim)
 		}
 	}
@@ -115,7 +131,7 @@ func newFaultMenu(s Scenario, b Bounds, usual []sim.Calls, weight func(FaultKind
 		case kind == Killed:
 			choice.aims = []sim.Calls{anyWrite()}
 		case kind == WatchLags || kind == WatchDrops || kind == WatchExpiry:
-			choice.aims = aimsOf(kind, []sim.Calls{{}})
+			choice.aims = []sim.Calls{{}}
 		default:
 			choice.aims = aimsOf(kind, usual)
 		}
