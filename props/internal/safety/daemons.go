@@ -59,6 +59,7 @@ func (r *rollouts) daemonTaken(write *trace.Entry, ds *appsv1.DaemonSet, pod *co
 func (r *rollouts) daemonAdded(write *trace.Entry, ds *appsv1.DaemonSet, pod *corev1.Pod) {
 	node, state := model.DaemonNode(pod), r.byUID[ds.UID]
 	if !slices.ContainsFunc(r.daemonsOn(ds, node), func(other *corev1.Pod) bool { return model.Available(other, ds.Spec.MinReadySeconds, write.Time) }) {
+		state.doubled.Delete(node) // a pod that is not available is replaced outside the limit
 		return
 	}
 	_, surge := daemonLimits(ds)
