@@ -91,6 +91,10 @@ func (s *Scheduler) bound(p *podInfo, pod *corev1.Pod) {
 	if p.node == nil {
 		s.place(p, pod.Spec.NodeName)
 	}
+	// Spread no longer counts a terminating pod. If it lingers, kube-scheduler notices only when it retries for no reason.
+	if pod.DeletionTimestamp != nil && !p.terminating && len(p.shape.memberOf) > 0 && s.queue.parked.Len() > 0 {
+		s.respread.AddDeadline(cycleKey, s.engine.Loop.Now().Add(retellInterval))
+	}
 	p.setTerminating(pod.DeletionTimestamp != nil)
 }
 

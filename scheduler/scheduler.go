@@ -25,6 +25,7 @@ type Scheduler struct {
 	cycle    *loop.Queue[string]
 	bindings *loop.Queue[*batch]
 	retries  *loop.Queue[*podInfo]
+	respread *loop.Queue[string]
 
 	cluster *cluster
 	pods    map[*store.Entry]*podInfo
@@ -57,6 +58,7 @@ func Start(e *engine.Engine, delay, binding time.Duration) *Scheduler {
 	s.cycle = loop.NewQueue(e.Loop, actor, delay, func(string) { s.run() })
 	s.bindings = loop.NewQueue(e.Loop, actor+" binding", binding, s.bind)
 	s.retries = loop.NewQueue(e.Loop, actor+" back-off", 0, s.enqueue)
+	s.respread = loop.NewQueue(e.Loop, actor+" retry", 0, s.retrySpread)
 	s.follow(e.Store)
 	return s
 }

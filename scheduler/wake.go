@@ -82,6 +82,17 @@ func (s *Scheduler) unpark() (retell bool) {
 	return retell
 }
 
+// retrySpread makes active the groups that a spread constraint keeps off some node.
+func (s *Scheduler) retrySpread(string) {
+	for e := s.queue.parked.Front(); e != nil; {
+		g := e.Value.(*group)
+		if e = e.Next(); g.causes&bySpread != 0 {
+			s.queue.activate(g, nil)
+			s.wake()
+		}
+	}
+}
+
 // mayFitAnywhere reports whether something that kept the group off a node has changed away from that node.
 func (g *group) mayFitAnywhere(h *hopes) bool {
 	plan := g.shape.plan

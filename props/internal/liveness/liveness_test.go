@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/kubeletsim"
@@ -135,4 +136,21 @@ func TestAClusterAtRestCostsNoTime(t *testing.T) {
 	require.Equal(t, before, c.Clock().Now())
 	c.Close()
 	require.ErrorIs(t, Converge(c), engine.ErrClosed)
+}
+
+func TestSpreadMakesRoomWhenAPodIsStuckTerminating(t *testing.T) {
+	c, d := start(t), sim.Deployment("web", 2)
+	d.Spec.Template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+		MaxSkew: 1, TopologyKey: corev1.LabelHostname, LabelSelector: d.Spec.Selector, WhenUnsatisfiable: corev1.DoNotSchedule, MinDomains: ptr.To[int32](3),
+	}}
+	first, second := sim.Pod("first", sim.Labeled("app", "web"), sim.OnNode("node-1")), sim.Pod("second", sim.Labeled("app", "web"))
+	second.Spec = d.Spec.Template.Spec
+	require.NoError(t, c.Script(sim.Named("first"), kubeletsim.IgnoresSIGTERM()))
+	require.NoError(t, c.Add(first, sim.Pod("other", sim.Labeled("app", "web"), sim.OnNode("node-2")), second))
+	require.NoError(t, c.Settle())
+	require.Len(t, c.Pods(sim.Pending), 1)
+
+	require.NoError(t, c.Client().CoreV1().Pods("default").Delete(t.Context(), "first", *metav1.NewDeleteOptions(3600)))
+	require.NoError(t, c.Advance(6*time.Minute))
+	require.Empty(t, c.Pods(sim.Pending))
 }
