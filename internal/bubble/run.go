@@ -42,6 +42,7 @@ type Test struct {
 
 type run struct {
 	Test
+	brief     bool // it has no long computations, so one is taken for a loop that never ends
 	bubble    atomic.Pointer[string]
 	isLong    atomic.Bool // virtual time has passed longRun
 	overran   atomic.Bool // and the stall limit has passed since

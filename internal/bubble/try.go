@@ -14,7 +14,7 @@ type Ending struct {
 // Try runs f in a bubble without ever failing t, so that a test can try many. Calls
 // returns a count that grows while f works; it is called from outside the bubble.
 func Try(t *testing.T, calls func() uint64, f func()) Ending {
-	r := &run{Test: Test{StallLimit: DefaultStallLimit, Progress: func() (uint64, bool) { return calls(), true }}}
+	r := &run{brief: true, Test: Test{StallLimit: DefaultStallLimit, Progress: func() (uint64, bool) { return calls(), true }}}
 	ended, leaked := make(chan string, 1), make(chan string, 1)
 	go func() {
 		defer func() {

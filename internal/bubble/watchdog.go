@@ -14,7 +14,7 @@ func (r *run) watch(ended <-chan string) string {
 	defer ticker.Stop()
 	var lastCalls uint64
 	var lastHolders []goroutine
-	var stalledTicks, longTicks int
+	var stalledTicks, longTicks, idleTicks int
 	for {
 		select {
 		case problem := <-ended:
@@ -29,8 +29,14 @@ func (r *run) watch(ended <-chan string) string {
 			r.overran.Store(longTicks >= ticksToStall)
 		}
 		var holders []goroutine
-		if calls == lastCalls {
+		if idleTicks++; calls == lastCalls {
 			holders = r.holders()
+		} else {
+			idleTicks = 0
+		}
+		if bubble := r.bubble.Load(); r.brief && idleTicks == 2*ticksToStall && bubble != nil {
+			return fmt.Sprintf("for %s of real time the code has neither made a call nor returned, as a loop that never sleeps would not:%s",
+				2*r.StallLimit, describe(slices.DeleteFunc(goroutinesOf(*bubble), goroutine.durable)))
 		}
 		if stalledTicks++; len(holders) == 0 || !slices.EqualFunc(holders, lastHolders, func(a, b goroutine) bool { return a.id == b.id }) {
 			stalledTicks = 0
