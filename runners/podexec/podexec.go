@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -73,11 +75,27 @@ func (e *Executor) stream(ctx context.Context, target *url.URL, streams remoteco
 	if err != nil {
 		return err
 	}
-	either, err := remotecommand.NewFallbackExecutor(webSocket, spdy, notUpgraded)
-	if err != nil {
-		return err
+	first := webSocket.StreamWithContext(ctx, streams)
+	if !notUpgraded(first) {
+		return first
 	}
-	return either.StreamWithContext(ctx, streams)
+	err = spdy.StreamWithContext(ctx, streams)
+	// From client-go v0.36, SPDY's error has only the text of the server's status, and WebSocket's all of it.
+	if status := statusOf(first); err != nil && status != nil && strings.HasSuffix(err.Error(), status.Error()) {
+		return status
+	}
+	return err
+}
+
+// statusOf returns the server's reason for refusing WebSocket, or nil. The error that holds it does not unwrap.
+func statusOf(err error) *apierrors.StatusError {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if v := reflect.Indirect(reflect.ValueOf(err)); v.Kind() == reflect.Struct && v.FieldByName("Cause").IsValid() {
+			status, _ := v.FieldByName("Cause").Interface().(*apierrors.StatusError)
+			return status
+		}
+	}
+	return nil
 }
 
 // notUpgraded reports whether WebSocket failed before the command could start. It goes by
