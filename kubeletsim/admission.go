@@ -20,8 +20,8 @@ import (
 // A controller may replace rejected pods for ever, so its second rejection and all
 // later ones are deadlines, at the pace of a real kubelet.
 const (
-	rejectionTime = 50 * time.Millisecond
-	maxRejected   = 10_000 // controllers that are remembered
+	realRejectionTime = 50 * time.Millisecond
+	maxRejected       = 10_000 // controllers that are remembered
 )
 
 // criticalPriority is the least at which a real kubelet makes room for a pod.

@@ -29,6 +29,8 @@ type Kubelets struct {
 	podQueue  *loop.Queue[*store.Entry]
 	nodeQueue *loop.Queue[string]
 	startTime time.Duration
+	// rejectionTime outlasts the controllers' answer to one rejection, or settling would wait for the next too.
+	rejectionTime time.Duration
 
 	configMaps store.View[*corev1.ConfigMap]
 	secrets    store.View[*corev1.Secret]
@@ -58,11 +60,12 @@ type Kubelets struct {
 }
 
 // Start adds kubelets to e. They react to a change after about delay, and take
-// about startTime to start a container. It is for package sim.
-func Start(e *engine.Engine, delay, startTime time.Duration) *Kubelets {
+// about startTime to start a container; controllers take about controllerDelay. It is for package sim.
+func Start(e *engine.Engine, delay, startTime, controllerDelay time.Duration) *Kubelets {
 	k := &Kubelets{
 		engine: e, client: e.Client(actor), rand: e.Loop.Rand("containers"), startTime: startTime,
-		pods: store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store),
+		rejectionTime: max(realRejectionTime, 5*controllerDelay),
+		pods:          store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store),
 		workers: map[*store.Entry]*worker{}, imageIDs: map[string]string{},
 		podIPs: newPodAddresses(), nodeIPs: newAddressPool(netip.MustParsePrefix("172.16.0.0/12"), map[string]struct{}{}),
 		machines: map[string]*machine{}, static: map[store.Key]*staticPod{}, followers: followers{},
@@ -115,7 +118,7 @@ func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 			w = k.arrive(entry, pod)
 		}
 		if w != nil && w.rejection != nil && k.rejected[store.ControllerUID(pod)] {
-			k.podQueue.AddDeadline(entry, k.after(rejectionTime))
+			k.podQueue.AddDeadline(entry, k.after(k.rejectionTime))
 			return
 		}
 		k.podQueue.Add(entry)

@@ -96,7 +96,7 @@ func (c *Cluster) assemble(config *config) (err error) {
 	addNode := func(node *corev1.Node) error { return e.API.AddFixture(user, node) }
 	if !config.apiOnly {
 		e.Loop.Own(corev1.DefaultSchedulerName, func() { c.scheduler = scheduler.Start(e, delays.Scheduler, delays.Binding) })
-		c.kubelets = kubeletsim.Start(e, delays.Kubelet, delays.ContainerStart)
+		c.kubelets = kubeletsim.Start(e, delays.Kubelet, delays.ContainerStart, delays.Controller)
 		addNode = c.kubelets.AddNode
 	}
 	for _, node := range config.nodes {

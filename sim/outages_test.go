@@ -180,3 +180,14 @@ func TestAReplacedNodeTakesOverItsZonesVolumes(t *testing.T) {
 	require.NoError(t, c.Advance(7*time.Minute))
 	require.Len(t, c.Pods(sim.Ready), 3)
 }
+
+func TestSettleEndsThoughSlowControllersReplaceRejectedPods(t *testing.T) {
+	for _, delay := range []time.Duration{40 * time.Millisecond, time.Second, time.Minute} {
+		c, err := sim.New(sim.WithNodes(1), sim.WithDelays(sim.Delays{Controller: delay}))
+		require.NoError(t, err)
+		require.NoError(t, c.Add(sim.Deployment("big", 1, sim.OnNode("node-1"), sim.Requests("cpu", "999"))))
+		require.NoError(t, c.Settle(), delay)
+		require.NotEmpty(t, c.Pods(sim.Failed))
+		c.Close()
+	}
+}
