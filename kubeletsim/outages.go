@@ -39,6 +39,9 @@ func (k *Kubelets) StopKubelet(name string) error {
 	k.nodeQueue.Forget(name)
 	k.pressureQueue.Forget(name)
 	for _, entry := range append(k.podsOn(name), k.staticPodsOn(name)...) {
+		if entry.Dumped && podstate.Healthy(entry.Object.(*corev1.Pod)) { // it shares its node's fate
+			k.pods.Release(entry)
+		}
 		k.podQueue.Forget(entry)
 	}
 	k.followers.wakeAll()

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
@@ -53,12 +54,12 @@ func (k *Kubelets) lookUp(ref reference, key string, binaryToo bool) (exists, ha
 		if exists = secret != nil; exists {
 			_, hasKey = secret.Data[key]
 			_, unconverted := secret.StringData[key] // a fixture's
-			hasKey = hasKey || unconverted
+			hasKey = hasKey || unconverted || secret.Annotations[kinds.AssumedAnnotation] != ""
 		}
 	} else if configMap := k.configMaps.Get(ref.Key); configMap != nil {
 		_, hasKey = configMap.Data[key]
 		_, binary := configMap.BinaryData[key]
-		exists, hasKey = true, hasKey || binary && binaryToo
+		exists, hasKey = true, hasKey || binary && binaryToo || configMap.Annotations[kinds.AssumedAnnotation] != ""
 	}
 	return exists, hasKey || key == ""
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"reflect"
 	"slices"
 
@@ -147,17 +146,9 @@ func copiesOf(objects []runtime.Object) (copies []runtime.Object) {
 // Manifests reads objects for [Bounds.Base] from files and folders of YAML or JSON, as [sim.Cluster.LoadFiles] does.
 // Those of custom kinds are unstructured. Unknown fields of built-in kinds are dropped.
 func Manifests(paths ...string) ([]runtime.Object, error) {
-	files, err := manifest.Files(paths)
-	if err != nil {
-		return nil, err
-	}
 	var contents manifest.Contents
-	for _, path := range files {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		if err := errors.Join(contents.Read(path, file), file.Close()); err != nil {
+	for _, path := range paths {
+		if err := contents.ReadPath(path); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/fakecluster/fakecluster/internal/dump"
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
@@ -81,7 +82,14 @@ func (c *Cluster) put(obj kinds.Object, defaultNamespace string, replace bool) e
 	}
 	obj.SetNamespace(namespace)
 	obj.SetResourceVersion("")
-	existing := c.engine.Store.Table(resource).Entry(store.KeyOf(obj))
+	table := c.engine.Store.Table(resource)
+	existing := table.Entry(store.KeyOf(obj))
+	if existing != nil && dump.IsStandIn(existing) {
+		if replace = true; dump.Disposable(obj) {
+			table.Remove(existing, trace.Cause{Actor: user, Verb: trace.Delete})
+			existing = nil
+		}
+	}
 	switch replace = replace && existing != nil; {
 	case describesState(obj) && replace:
 		err = api.Overwrite(user, obj)

@@ -28,7 +28,7 @@ func TestTranscripts(t *testing.T) {
 		"policy":   {1, []string{guarded + "node-1", guarded + "--force node-1"}},
 		"bad-input": {2, []string{
 			"drain node-1", shop, shop + "node-9", shop + "--nodes 0 node-1", shop + "--nodes -1 node-1", shop + "--timeout 0s node-1",
-			shop + "--fast node-1", "drain -f absent.yaml node-1", "drain -f . node-1", shop + "-f testdata/removed.yaml node-1", "undo",
+			shop + "--fast node-1", "drain -f absent.yaml node-1", "drain -f ../../docs node-1", shop + "-f testdata/removed.yaml node-1", "undo",
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -46,15 +46,15 @@ func TestFormsOfTheSameObjects(t *testing.T) {
 func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		two + "---\n\n# b\nkind: Pod\n":                              "f:7: the object needs both apiVersion and kind",
-		two + "---\na: b\nc: [\n":                                    "f:5: yaml: line 6:",
+		two + "---\na: b\nc: [\n":                                    "f:6: yaml: did not find",
 		"just words":                                                 `f:1: expected a Kubernetes object, found "just words"`,
 		"apiVersion: apps/v1\nkind: Deploymnet":                      `there is no kind "Deploymnet" in apps/v1`,
 		"apiVersion: v1\nkind: Deployment":                           "use apps/v1 Deployment",
 		"apiVersion: app/v1\nkind: deployment":                       "use apps/v1 Deployment",
 		"apiVersion: policy/v1beta1\nkind: PodDisruptionBudget":      "no longer served: use policy/v1",
 		"apiVersion: extensions/v1beta1\nkind: Ingress":              "no longer served: use networking.k8s.io/v1",
-		"apiVersion: apps/v1\nkind: Deployment\nspec: {replicas: x}": "spec.replicas of type int32",
-		"apiVersion: v1\nkind: List\nitems: [{kind: Pod}, 3]":        "items[1]: expected a Kubernetes object",
+		"apiVersion: apps/v1\nkind: Deployment\nspec: {replicas: x}": `f:3: Deployment: spec.replicas: expected a whole number (int32), found "x"`,
+		"apiVersion: v1\nkind: List\nitems: [{kind: Pod},\n 3]":      "f:4: expected a Kubernetes object",
 		one + two:             `put a line "---" between them`,
 		oneJSON + `{"kind": `: "JSON object 2",
 	} {
@@ -69,7 +69,7 @@ func TestWhatIsPassedOverIsNoted(t *testing.T) {
 	require.Len(t, c.Documents, 3)
 	require.Equal(t, "AllowList", c.Documents[1].Object.GetObjectKind().GroupVersionKind().Kind)
 	require.Equal(t, []Note{
-		{"ConfigMap b", "dat", "is an unknown field: it is ignored"},
+		{"ConfigMap b", "dat", "is an unknown field: it is ignored (f:4)"},
 		{"f:10", "", `the last of the repeated keys is used: line 13: key "a" already set in map`},
 	}, c.Notes)
 }

@@ -6,102 +6,149 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"sigs.k8s.io/yaml"
 )
 
-const maxBytes = 512 << 20
-
 // readText returns UTF-8, from UTF-8 or from UTF-16 with a byte-order mark.
 func readText(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	if len(text) > maxBytes {
-		return nil, fmt.Errorf("larger than the limit of %d MiB", maxBytes>>20)
+	var text bytes.Buffer
+	if _, err := text.ReadFrom(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1)); err != nil {
+		return nil, err
 	}
-	if !bytes.Contains(text, []byte("\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	switch all := text.Bytes(); {
+	case len(all) > maxBytes:
+		return nil, errTooLarge
+	case !bytes.Contains(all, []byte("\n")):
+		return bytes.ReplaceAll(all, []byte("\r"), []byte("\n")), nil
+	default:
+		return all, nil
 	}
-	return text, err
-}
-
-// A chunk is the text of one YAML document.
-type chunk struct {
-	text []byte
-	line int // of its first byte
 }
 
 // split cuts at the lines that start or end a document, which is also how kubectl does it.
-func split(text []byte) []chunk {
-	chunks := []chunk{{line: 1}}
-	number := 0
+// It leaves out the logs that kubectl cluster-info dump puts among its objects.
+func split(file string, text []byte) ([]*source, error) {
+	var documents []*source
+	number, inLog, last := 0, false, &source{file: file, line: 1}
+	cut := func(line int) {
+		if len(bytes.TrimSpace(last.text)) > 0 {
+			documents = append(documents, last)
+		}
+		last = &source{file: file, line: line}
+	}
 	for line := range bytes.Lines(text) {
 		number++
 		line = bytes.TrimPrefix(line, []byte("\ufeff")) // files that were joined keep their marks
-		if marker := string(line[:min(3, len(line))]); (marker == "---" || marker == "...") && (len(line) == 3 || line[3] <= ' ' || line[3] == '#') {
-			chunks, line = append(chunks, chunk{line: number}), bytes.TrimLeft(line[3:], " \t")
-		} else if bytes.HasPrefix(line, []byte("%YAML")) {
+		switch marker := string(line[:min(3, len(line))]); {
+		case inLog || bytes.HasPrefix(line, []byte("==== START logs for ")):
+			inLog = !bytes.Contains(line, []byte("==== END logs for "))
+			cut(number + 1)
+			continue
+		case !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0:
+			return nil, fmt.Errorf("%s:%d: the text is neither UTF-8 nor UTF-16 with a byte-order mark: save it as UTF-8", file, number)
+		case (marker == "---" || marker == "...") && (len(line) == 3 || line[3] <= ' ' || line[3] == '#'):
+			cut(number)
+			line = bytes.TrimLeft(line[3:], " \t")
+		case bytes.HasPrefix(line, []byte("%YAML")):
 			line = []byte("\n")
 		}
-		last := &chunks[len(chunks)-1]
 		last.text = append(last.text, line...)
 	}
-	return chunks
+	cut(0)
+	return documents, nil
 }
 
-// contentLine returns the number of the first line that is neither blank nor a comment.
-func (c chunk) contentLine() int {
-	number := c.line
-	for line := range bytes.Lines(c.text) {
-		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
-			break
-		}
-		number++
-	}
-	return number
+// A value is JSON, and where it was read.
+type value struct {
+	json  json.RawMessage
+	place Place
 }
 
-// toJSON returns the chunk's values: one, unless it is a stream of JSON objects.
-// duplicates describes any repeated YAML keys.
-func (c chunk) toJSON() (values []json.RawMessage, duplicates string, err error) {
-	if values, err := jsonStream(c.text); len(values) > 0 {
-		return values, "", err
+// values returns the values of a document: one, unless it is a stream of JSON objects.
+func (c *Contents) values(s *source) ([]value, error) {
+	if values, err := jsonStream(s); len(values) > 0 {
+		return values, err
 	}
-	value, err := yaml.YAMLToJSONStrict(c.text)
-	if err == nil {
-		return []json.RawMessage{value}, "", nil
+	place := Place{source: s}
+	if err := checkAliases(s.text); err != nil {
+		return nil, place.Errorf("", "%w", err)
 	}
-	// Read it again in its place in the file, so that messages have the file's line numbers.
-	inPlace := append(bytes.Repeat([]byte("\n"), c.line-1), c.text...)
-	if value, err = yaml.YAMLToJSON(inPlace); err != nil {
-		return nil, "", err
+	data, strictErr := yaml.YAMLToJSONStrict(s.text)
+	if strictErr == nil {
+		return []value{{data, place}}, nil
 	}
-	_, err = yaml.YAMLToJSONStrict(inPlace)
-	duplicates = strings.Join(strings.Fields(strings.TrimPrefix(fmt.Sprint(err), "yaml: unmarshal errors:")), " ")
-	if strings.Contains(duplicates, `key "kind" already`) && strings.Contains(duplicates, `key "metadata" already`) {
-		return nil, "", errors.New(`two objects run together: put a line "---" between them`)
+	data, err := yaml.YAMLToJSON(s.text)
+	if err != nil {
+		return nil, s.syntaxError(err)
 	}
-	return []json.RawMessage{value}, duplicates, nil
+	repeated := strings.Join(strings.Fields(strings.TrimPrefix(strictErr.Error(), "yaml: unmarshal errors:")), " ")
+	if strings.Contains(repeated, `key "kind" already`) && strings.Contains(repeated, `key "metadata" already`) {
+		return nil, place.Errorf("", `two objects run together: put a line "---" between them`)
+	}
+	if !bytes.Contains(s.text, []byte("<<:")) { // overriding a merged key is no mistake
+		repeated = lineNumber.ReplaceAllStringFunc(repeated, func(words string) string { return fmt.Sprintf("line %d: ", s.lineIn(words)) })
+		c.Notes = append(c.Notes, Note{Object: place.Of(""), Message: "the last of the repeated keys is used: " + repeated})
+	}
+	return []value{{data, place}}, nil
 }
 
-// jsonStream returns nothing if text does not start with a JSON object.
-func jsonStream(text []byte) (values []json.RawMessage, err error) {
-	for text = bytes.TrimSpace(text); len(text) > 0; text = bytes.TrimSpace(text) {
-		if text[0] == '#' {
-			_, text, _ = bytes.Cut(text, []byte("\n"))
+var lineNumber = regexp.MustCompile(`line (\d+): `)
+
+// lineIn returns the line of the file that a message of the YAML parser is about.
+func (s *source) lineIn(message string) int {
+	match := lineNumber.FindStringSubmatch(message)
+	if match == nil {
+		return s.contentLine()
+	}
+	n, _ := strconv.Atoi(match[1])
+	return s.line + n - 1
+}
+
+func (s *source) syntaxError(err error) error {
+	problem := errors.New(lineNumber.ReplaceAllString(err.Error(), ""))
+	switch {
+	case strings.Contains(err.Error(), "exceeded max depth"):
+		problem = errTooDeep
+	case bytes.Contains(s.text, []byte("{{")):
+		problem = fmt.Errorf("%w; if this is a template, %s", problem, renderChart)
+	case bytes.Contains(s.text, []byte("\n\t")):
+		problem = fmt.Errorf("%w; YAML is indented with spaces, not tabs", problem)
+	}
+	return fmt.Errorf("%s:%d: %w", s.file, s.lineIn(err.Error()), problem)
+}
+
+// jsonStream returns nothing if the text does not start with a JSON object.
+func jsonStream(s *source) (values []value, err error) {
+	text, line := s.text, s.line
+	advance := func(n int) { line, text = line+bytes.Count(text[:n], []byte("\n")), text[n:] }
+	for {
+		switch advance(len(text) - len(bytes.TrimLeft(text, " \t\r\n"))); {
+		case len(text) == 0:
+			return values, nil
+		case text[0] == '#':
+			comment, _, _ := bytes.Cut(text, []byte("\n"))
+			advance(len(comment))
 			continue
+		case text[0] != '{':
+			return values, fmt.Errorf("%s:%d: unexpected text after a JSON object: %.40q", s.file, line, text)
 		}
-		if text[0] != '{' {
-			return values, fmt.Errorf("unexpected text after a JSON object: %.40q", text)
-		}
-		var value json.RawMessage
+		var data json.RawMessage
 		decoder := json.NewDecoder(bytes.NewReader(text))
-		if err := decoder.Decode(&value); err != nil {
-			return values, fmt.Errorf("JSON object %d: %w", len(values)+1, err)
+		if err := decoder.Decode(&data); err != nil {
+			if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
+				advance(min(int(syntax.Offset), len(text)))
+			}
+			return values, fmt.Errorf("%s:%d: JSON object %d: %w", s.file, line, len(values)+1, err)
 		}
-		values, text = append(values, value), text[decoder.InputOffset():]
+		end := int(decoder.InputOffset())
+		values = append(values, value{text[:end], Place{source: &source{file: s.file, line: line, text: text[:end]}}})
+		advance(end)
 	}
-	return values, nil
 }

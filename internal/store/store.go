@@ -43,6 +43,8 @@ type Entry struct {
 	Object kinds.Object
 	// Fixture is true for an object that came in past the API's rules.
 	Fixture bool
+	// Dumped is true for a fixture that came from another cluster, or stands in for something that did not.
+	Dumped bool
 	// Held is true for a fixture pod that the scheduler and kubelets leave alone.
 	Held bool
 	// Simulated is true for an object that a simulated component created.
@@ -97,6 +99,7 @@ type Store struct {
 	moments   ring.Ring[moment]
 
 	atomic      bool
+	dumping     bool
 	uncommitted []Change
 }
 
@@ -162,7 +165,7 @@ func (s *Store) Dependents(owner types.UID) []*Entry { return slices.Clone(s.own
 // HasDependents reports whether any object names the owner.
 func (s *Store) HasDependents(owner types.UID) bool { return s.owned[owner] != nil }
 
-// HasFixtures reports whether a fixture was ever stored in the namespace.
+// HasFixtures reports whether a fixture, other than of a dump, was ever stored in the namespace.
 func (s *Store) HasFixtures(namespace string) bool { return s.fixtures[namespace] }
 
 // Subscribe has f called after each write to any table. See Table.Subscribe.

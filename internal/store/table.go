@@ -79,10 +79,10 @@ func (t *Table) Put(obj kinds.Object, cause trace.Cause) *Entry {
 
 // PutFixture stores obj as a fixture. There must be no object under its key.
 func (t *Table) PutFixture(obj kinds.Object, cause trace.Cause) {
-	if t.resource.Namespaced {
+	if t.resource.Namespaced && !t.store.dumping {
 		t.store.fixtures[obj.GetNamespace()] = true
 	}
-	t.store.write(&Entry{table: t, Fixture: true, Held: true, GivenVersion: obj.GetResourceVersion()}, obj, cause)
+	t.store.write(&Entry{table: t, Fixture: true, Dumped: t.store.dumping, Held: true, GivenVersion: obj.GetResourceVersion()}, obj, cause)
 }
 
 // Detached returns an entry for an object that is not in the table, and never will be.

@@ -25,11 +25,14 @@ type controller struct {
 	jobs     store.View[*batchv1.Job]
 	queue    *loop.Queue[store.Key]
 	zones    map[string]*time.Location // those that have been read from the host
+	// arrivals has when each dumped CronJob came. Its shifted times do not fit its schedule, so no earlier run counts as missed.
+	arrivals map[store.Key]time.Time
 }
 
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{engine: e, client: e.Client(actor), cronJobs: store.ViewOf[*batchv1.CronJob](e.Store), jobs: store.ViewOf[*batchv1.Job](e.Store)}
+	c.arrivals = map[store.Key]time.Time{}
 	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
 	workload.RetryEarly(e, c.queue)
 	c.cronJobs.OnChange(c.cronJobChanged)
@@ -39,9 +42,13 @@ func Start(e *engine.Engine, delay time.Duration) {
 func (c *controller) cronJobChanged(old, cronJob *batchv1.CronJob, entry *store.Entry) {
 	key := store.KeyOf(cmp.Or(cronJob, old))
 	if cronJob == nil {
+		delete(c.arrivals, key)
 		c.queue.Forget(key)
 		c.queue.Retry(key, nil)
 		return
+	}
+	if old == nil && entry.Dumped {
+		c.arrivals[key] = c.engine.Loop.Now()
 	}
 	if entry.Writer == actor {
 		return

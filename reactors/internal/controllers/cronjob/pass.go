@@ -120,6 +120,9 @@ func (p *pass) startDueRun() error {
 			"see https://kubernetes.io/docs/concepts/workloads/controllers/cron-jobs/ for more details", spec.Schedule))
 	}
 	since := lastRun(p.cronJob)
+	if arrival := p.arrivals[store.KeyOf(p.cronJob)]; arrival.After(since) && !s.isInterval() {
+		since = arrival
+	}
 	if spec.StartingDeadlineSeconds != nil {
 		if earliest := workload.AddSeconds(now, -*spec.StartingDeadlineSeconds); earliest.After(since) {
 			since = earliest

@@ -25,6 +25,12 @@ type schedule struct {
 // next returns the first time after t that a run is due, or zero if none is in five years.
 func (s schedule) next(t time.Time) time.Time { return s.line.Next(t.In(s.zone)) }
 
+// isInterval is true of "@every", which counts from the last run.
+func (s schedule) isInterval() bool {
+	_, ok := s.line.(cron.ConstantDelaySchedule)
+	return ok
+}
+
 // latest returns the last time in (since, now] that a run was due, or zero, and about how many were.
 // Like the real controller, it takes the gap between the first two for every gap, and looks
 // only at the last two gaps: so it can miss a run of an uneven schedule.
@@ -87,7 +93,7 @@ func (c *controller) zone(name *string) (*time.Location, error) {
 func (c *controller) wakeFor(cronJob *batchv1.CronJob, s schedule) bool {
 	now := c.engine.Loop.Now()
 	from := now
-	if _, isInterval := s.line.(cron.ConstantDelaySchedule); isInterval { // "@every" counts from the last run
+	if s.isInterval() {
 		from = lastRun(cronJob)
 		if due, _, _ := s.latest(from, now); !due.IsZero() {
 			from = due

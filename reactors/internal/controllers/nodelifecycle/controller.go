@@ -116,7 +116,8 @@ func (c *controller) nodeRemoved(node *corev1.Node) {
 
 func (c *controller) heartbeatChanged(name string) {
 	if m, node := c.members[name], c.nodes.Get(store.Key{Name: name}); m != nil && node != nil {
-		m.dormant = false
+		_, silent := c.engine.Heartbeats.Silent(name)
+		m.dormant = m.dormant && silent && readiness(node) == corev1.ConditionUnknown // it came that way
 		c.plan(m, node)
 	}
 }

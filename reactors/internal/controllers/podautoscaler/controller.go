@@ -53,7 +53,7 @@ type autoscaler struct {
 	target   target
 	selector string
 	synced   time.Time // or created
-	// resting is true of a fixture that came with measurements, which default usage would only
+	// resting is true of a dump's, and of a fixture that came with measurements, which default usage would only
 	// contradict. It is left as it is until a user changes something.
 	resting bool
 	awaited bool // the next sync is the first since a user's change
@@ -101,7 +101,7 @@ func (c *controller) autoscalerChanged(change store.Change) {
 		delete(c.sharing, key)
 		delete(c.contested, key)
 	case a == nil:
-		a = &autoscaler{key: key, synced: c.engine.Loop.Now(), resting: change.Entry.Fixture && len(hpa.Status.CurrentMetrics) > 0}
+		a = &autoscaler{key: key, synced: c.engine.Loop.Now(), resting: change.Entry.Dumped || change.Entry.Fixture && len(hpa.Status.CurrentMetrics) > 0}
 		c.autoscalers[key] = a
 		c.setTarget(a, hpa)
 		c.wake(a, !a.resting)
