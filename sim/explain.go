@@ -14,7 +14,9 @@ import (
 
 // Explain says what is wrong with an object, follows the causes to their roots, and says whether waiting will help.
 // Name it as for [Cluster.Observe]: "pod/zk-1", "shop/deployment/web" or "node/node-2". It is an error if there is none such.
-func (c *Cluster) Explain(object string) (Explanation, error) { return c.explain("Explain", "", object) }
+func (c *Cluster) Explain(object string) (Explanation, error) {
+	return c.explain("Explain", "", object)
+}
 
 // ExplainEviction says why the eviction of a pod would be refused, or why the pod would then not go.
 // Name it "zk-1", "shop/web-0", or as for [Cluster.Explain].

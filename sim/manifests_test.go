@@ -39,6 +39,13 @@ var realOutcomes = map[string]func(*testing.T, *sim.Cluster){
 	"guestbook.yaml":       allRun(6),
 	"zookeeper.yaml":       oneANode,
 	"flannel.yaml":         oneANode,
+	"dump-three-nodes.yaml": func(t *testing.T, c *sim.Cluster) {
+		allRun(18)(t, c)
+		requireStill(t, c)
+		for _, e := range c.Trace() {
+			require.False(t, e.Kind == "Pod" && e.Verb != "add", e)
+		}
+	},
 	"longhorn.yaml": func(t *testing.T, c *sim.Cluster) {
 		require.Len(t, c.Pods(), 6)
 		require.Empty(t, c.Pods(sim.OnNode("")))

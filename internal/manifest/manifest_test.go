@@ -1,6 +1,9 @@
 package manifest
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -72,4 +75,94 @@ func TestWhatIsPassedOverIsNoted(t *testing.T) {
 		{"ConfigMap b", "dat", "is an unknown field: it is ignored (f:4)"},
 		{"f:10", "", `the last of the repeated keys is used: line 13: key "a" already set in map`},
 	}, c.Notes)
+}
+
+func TestAWrongTypeGivesTheFieldAndItsLine(t *testing.T) {
+	const pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n  - name: a\n  - name: b\n    "
+	for text, want := range map[string]string{
+		pod + "env: [{name: A, value: 1}]":                                    "f:8: Pod p: spec.containers[1].env[0].value: expected a string, found 1: put it in quotes",
+		pod + "resources:\n      limits: {cpu: 1 core}":                       "f:9: Pod p: spec.containers[1].resources.limits.cpu: quantities must match",
+		pod + "args: go":                                                      `f:8: Pod p: spec.containers[1].args: expected a list, found "go"`,
+		pod + "ports: {containerPort: 80}":                                    "f:8: Pod p: spec.containers[1].ports: expected a list, found a map",
+		pod + "readinessProbe: {tcpSocket: {port: []}}":                       "f:8: Pod p: spec.containers[1].readinessProbe.tcpSocket.port: expected",
+		"kind: Pod\nmetadata:\n  name: 7":                                     "f:3: metadata.name: expected a string, found 7",
+		"apiVersion: v1\nkind: Secret\ndata:\n  a: b!":                        "f:4: Secret: data.a: illegal base64",
+		"kind: A\napiVersion: a.io/v1\nmetadata:\n  labels:\n    a.io/b: yes": "f:5: A: metadata.labels[a.io/b]: expected a string, found true",
+		twoJSON + "\n{\"apiVersion\": \"v1\", \"kind\": \"PodList\", \"items\": [\n\t{},\n\t{\"spec\":\n\t{\"priority\": 1.5}}]}": "f:5: Pod: spec.priority: expected a whole number",
+		"apiVersion: fakecluster/v2\nkind: Snapshot": "f:1: apiVersion: the snapshot has the format fakecluster/v2",
+		"a: b\n# caf\xe9": "f:2: the text is neither UTF-8",
+	} {
+		require.ErrorContains(t, new(Contents).Read("f", strings.NewReader(text)), want, text)
+	}
+}
+
+func TestARemovedVersionNamesItsSuccessor(t *testing.T) {
+	for removed, successor := range map[string]string{
+		"extensions/v1beta1 Deployment": "apps/v1", "extensions/v1beta1 DaemonSet": "apps/v1", "extensions/v1beta1 NetworkPolicy": "networking.k8s.io/v1",
+		"apps/v1beta1 StatefulSet": "apps/v1", "apps/v1beta2 ReplicaSet": "apps/v1", "batch/v1beta1 CronJob": "batch/v1", "batch/v2alpha1 CronJob": "batch/v1",
+		"autoscaling/v2beta1 HorizontalPodAutoscaler": "autoscaling/v2", "autoscaling/v2beta2 HorizontalPodAutoscaler": "autoscaling/v2",
+		"networking.k8s.io/v1beta1 Ingress": "networking.k8s.io/v1", "rbac.authorization.k8s.io/v1beta1 Role": "rbac.authorization.k8s.io/v1",
+		"apiextensions.k8s.io/v1beta1 CustomResourceDefinition": "apiextensions.k8s.io/v1", "apiregistration.k8s.io/v1beta1 APIService": "apiregistration.k8s.io/v1",
+		"scheduling.k8s.io/v1beta1 PriorityClass": "scheduling.k8s.io/v1", "storage.k8s.io/v1beta1 CSIDriver": "storage.k8s.io/v1",
+		"policy/v1beta1 PodSecurityPolicy": "Pod Security Admission", "extensions/v1beta1 PodSecurityPolicy": "Pod Security Admission",
+	} {
+		version, kind, _ := strings.Cut(removed, " ")
+		err := new(Contents).Read("f", strings.NewReader("kind: "+kind+"\napiVersion: "+version))
+		require.ErrorContains(t, err, "f:2: apiVersion: "+removed+" is no longer served: use "+successor)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	bomb := "a0: &a0 [x, x]\n"
+	for i := range 100 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+	}
+	nested := func(open, end string, n int) string { return strings.Repeat(open, n) + "1" + strings.Repeat(end, n) }
+	for name, tc := range map[string]struct {
+		text string
+		want error
+	}{
+		"aliases of aliases": {bomb, errTooAliased},
+		"aliases of a text":  {"a: &a " + strings.Repeat("x", 1e5) + "\nb: [" + strings.Repeat("*a,", 1e3) + "]", errTooAliased},
+		"JSON":               {nested(`{"a":`, "}", maxDepth+1), errTooDeep},
+		"far deeper JSON":    {nested(`{"a":`, "}", 1e5), errTooDeep},
+		"braces":             {"a: " + nested("[", "]", 1e5), errTooDeep},
+		"blocks":             {nested("- ", "", 1e3), errTooDeep},
+		"far deeper blocks":  {nested("- ", "", 1e5), errTooDeep},
+	} {
+		require.ErrorIs(t, new(Contents).Read("f", strings.NewReader(tc.text)), tc.want, name)
+	}
+	require.ErrorContains(t, new(Contents).Read("f", strings.NewReader("a: &a [*a]")), "contains itself")
+	huge := filepath.Join(t.TempDir(), "huge.yaml")
+	require.NoError(t, os.WriteFile(huge, nil, 0o600))
+	require.NoError(t, os.Truncate(huge, maxBytes+1))
+	require.ErrorIs(t, new(Contents).ReadPath(huge), errTooLarge)
+}
+
+func TestAFolderAsPeopleHaveIt(t *testing.T) {
+	root := t.TempDir()
+	hook := func(name, events string) string {
+		return fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s, annotations: {helm.sh/hook: %q}}}\n---\n", name, events)
+	}
+	for path, text := range map[string]string{
+		"a.yaml": one, "deep/er/b.json": twoJSON, "hooks.yml": hook("migrate", "pre-install,pre-upgrade") + hook("check", "test"),
+		"README.md": "#", ".hidden.yaml": "[", ".git/c.yaml": "[", "values.yaml": "replicas: 3", "kustomization.yaml": "resources: [a.yaml]",
+		"chart/Chart.yaml": "apiVersion: v2\nname: c", "chart/templates/a.yaml": "{{ a }}", "overlay/kustomization.yaml": "", "overlay/patch.yaml": two,
+	} {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, path)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(root, path), []byte(text), 0o600))
+	}
+	var c Contents
+	require.NoError(t, c.ReadPath(root))
+	var read, skipped []string
+	for _, doc := range c.Documents {
+		read = append(read, doc.Object.GetName())
+	}
+	for _, note := range c.Notes {
+		skipped = append(skipped, filepath.Base(note.Object))
+	}
+	require.Equal(t, []string{"a", "b", "migrate"}, read)
+	require.Equal(t, []string{"chart", "Pod check", "kustomization.yaml", "overlay", "values.yaml"}, skipped)
+	require.ErrorContains(t, c.ReadPath(filepath.Join(root, "chart")), "helm template")
+	require.ErrorContains(t, c.ReadPath(filepath.Join(root, "values.yaml")), "needs both apiVersion and kind")
 }
