@@ -65,12 +65,16 @@ func (c *cluster) dropPlan(s *shape) {
 	if p.pool != nil {
 		c.pools.drop(p.needs.key)
 	}
+	c.dropCounts(p)
+	s.plan = nil
+	c.dropShape(s)
+}
+
+func (c *cluster) dropCounts(p *plan) {
 	c.dropConstraints(p.hardSpread)
 	c.dropConstraints(p.softSpread)
 	for _, counter := range append(p.affinity, p.antiAffinity...) {
 		c.dropCounter(counter)
 	}
 	c.dropTerms(p.preferred)
-	s.plan = nil
-	c.dropShape(s)
 }

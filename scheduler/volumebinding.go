@@ -49,7 +49,7 @@ func (a *attempt) addUnbound(pvc *corev1.PersistentVolumeClaim) {
 			c.choices = append(c.choices, volumeChoice{pv, affinityOfVolume(pv)})
 		}
 	}
-	if driver := a.storage.Drivers.Get(store.Key{Name: a.storage.ClassOf(pvc).Provisioner}); driver != nil && ptr.Deref(driver.Spec.StorageCapacity, false) {
+	if driver := a.storage.Drivers.Get(store.Key{Name: a.storage.ClassOf(pvc).Provisioner}); a.engine != nil && driver != nil && ptr.Deref(driver.Spec.StorageCapacity, false) {
 		a.engine.WarnAbout(driver, "spec.storageCapacity", "is not simulated: the scheduler takes every node to have room")
 	}
 	a.volumes.unbound = append(a.volumes.unbound, c)
