@@ -6,19 +6,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fakecluster/fakecluster/internal/kinds"
-	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
 
-const linesPerSection = 12
+const (
+	linesPerSection = 12
+	chainsShown     = 8
+	eventsShown     = 6
+)
 
-// Diagnosis describes the cluster for a person: its violations, unhealthy objects and warnings,
-// and the last faults, refusals and writes. [Test] logs it when a test fails; with [New],
+// Diagnosis describes the cluster for a person: its violations, why objects are unhealthy (see [Cluster.Explain]),
+// its warnings, and the last faults, refusals, events and writes. [Test] logs it when a test fails; with [New],
 // log it yourself. The wording may change.
 func (c *Cluster) Diagnosis() string {
 	var violations, unhealthy, warnings []string
-	var faults, refusals, writes []TraceEntry
+	var faults, refusals, events, writes []TraceEntry
 	var elapsed time.Duration
 	c.engine.Read(func() {}) // catches up, where that is possible
 	err := c.engine.Peek(func() {
@@ -28,6 +30,8 @@ func (c *Cluster) Diagnosis() string {
 				refusals = append(refusals, newTraceEntry(entry))
 			} else if entry.Verb == trace.Fault {
 				faults = append(faults, newTraceEntry(entry))
+			} else if entry.Verb == trace.Event {
+				events = append(events, newTraceEntry(entry))
 			} else if cameWith := entry.Simulated && entry.Time.Equal(c.start); entry.Revision != 0 && !cameWith {
 				writes = append(writes, newTraceEntry(entry))
 			}
@@ -52,34 +56,30 @@ func (c *Cluster) Diagnosis() string {
 	writeSection(&out, "warnings", warnings)
 	writeSection(&out, "last faults", lastLines(faults))
 	writeSection(&out, "last refusals", lastLines(refusals))
+	lastEvents := lastLines(events)
+	writeSection(&out, "last events", lastEvents[max(0, len(lastEvents)-eventsShown):])
 	writeSection(&out, "last writes", lastLines(writes))
 	return out.String()
 }
 
-// unhealthy lists pods last, since there may be many.
-func (c *Cluster) unhealthy() []string {
-	var others, pods []string
-	for _, resource := range kinds.All() {
-		if resource.Kind == "Event" || resource.Storage() != resource {
-			continue
-		}
-		for _, obj := range store.Sort(c.engine.Store.Table(resource).Select(store.Query{})) {
-			summary, healthy := summarise(obj)
-			if healthy {
-				continue
+// unhealthy gives each chain with its outlook, unless it ends in one that came before.
+func (c *Cluster) unhealthy() (lines []string) {
+	chains, more := c.explainer().Survey()
+	for i, chain := range newChains(chains) {
+		if i == chainsShown {
+			rest := fmt.Sprintf("and %d more", len(chains)-i)
+			if more {
+				rest += ", at least"
 			}
-			line := strings.TrimSuffix(resource.Describe(obj.GetNamespace(), obj.GetName())+": "+summary+": "+complaint(obj), ": ")
-			if resource.Kind == "Pod" {
-				pods = append(pods, line)
-			} else {
-				others = append(others, line)
-			}
+			return append(lines, rest)
 		}
+		line := chain.String()
+		if !chains[i].Repeats {
+			line += "\n    " + chain.Outlook.String()
+		}
+		lines = append(lines, line)
 	}
-	if len(pods) > 0 && len(others) > linesPerSection/2 {
-		return slices.Concat(others[:linesPerSection/2], pods, others[linesPerSection/2:])
-	}
-	return append(others, pods...)
+	return lines
 }
 
 // lastLines returns the latest entries, oldest first. One that recurs stands once, at its latest time.
@@ -98,7 +98,7 @@ func lastLines(entries []TraceEntry) []string {
 	}
 	var lines []string
 	for _, entry := range slices.Backward(latest) {
-		line := entry.String()
+		line := printable(entry.String())
 		if n := counts[entry.describe()]; n > 1 {
 			line += fmt.Sprintf(" (%d times)", n)
 		}

@@ -70,7 +70,7 @@ func (e TraceEntry) describe() string {
 	case e.Removed:
 		outcome = "gone"
 	case e.Object != nil:
-		outcome, _ = summarise(e.Object)
+		outcome = summarise(e.Object)
 	}
 	return strings.TrimSuffix(strings.TrimSpace(line)+": "+outcome, ": ")
 }

@@ -39,6 +39,7 @@ func unless(remedy string) Outlook { return Outlook{Remedy: remedy} }
 type Chain struct {
 	Steps   []Step
 	Outlook Outlook
+	Repeats bool // it ends where it meets an earlier one
 }
 
 // An Answer is the chains that lead from one object.
@@ -197,7 +198,7 @@ func (w *walk) follow(c *cause, steps []Step, delay time.Duration, hints []strin
 	if !outlook.Helps {
 		outlook.Remedy = strings.Join(append([]string{outlook.Remedy}, hints...), "; or ")
 	}
-	w.chains = append(w.chains, Chain{Steps: slices.Clone(steps), Outlook: outlook})
+	w.chains = append(w.chains, Chain{Steps: slices.Clone(steps), Outlook: outlook, Repeats: repeated})
 }
 
 // answer gives the chains of c or, if it is nil, says what is so instead.

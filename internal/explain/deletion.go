@@ -161,8 +161,10 @@ func (x *Explainer) contents(namespace *corev1.Namespace) (causes []*cause) {
 		return append(causes, stopped)
 	}
 	var inside []*cause
-	for _, obj := range objectsOf(x.engine.Store.InNamespace(namespace.Name)) {
-		inside = append(inside, x.doomed(obj))
+	for _, resource := range x.resources() {
+		for _, obj := range store.Sort(x.engine.Store.Table(resource).Select(store.Query{Namespace: namespace.Name})) {
+			inside = append(inside, x.doomed(obj))
+		}
 	}
 	emptying := of(namespace, "InProgress", "it is being emptied").root(in(moment))
 	if lingering := x.dueTo(fact{}, inside...); lingering != nil {

@@ -42,11 +42,11 @@ type Explainer struct {
 	placed    map[string]*shortage
 	seats     map[seating]bool
 	leavers   *leavers
-	workloads map[string][]*workload // by namespace
-	budgets   map[string][]guard     // by namespace
-	events    map[string]trace.Entry // the latest failure, by object
-	mounting map[store.Key][]*corev1.Pod // by claim
-	attached map[string][]string // nodes, by volume
+	workloads map[string][]*workload      // by namespace
+	budgets   map[string][]guard          // by namespace
+	events    map[string]trace.Entry      // the latest failure, by object
+	mounting  map[store.Key][]*corev1.Pod // by claim
+	attached  map[string][]string         // nodes, by volume
 }
 
 type question struct {
@@ -172,6 +172,11 @@ func (x *Explainer) failure(obj kinds.Object) (trace.Entry, bool) {
 	}
 	e, failed := x.events[nameOf(obj)]
 	return e, failed
+}
+
+// resources leaves out events, since reading them stores those that are pending.
+func (x *Explainer) resources() []*kinds.Resource {
+	return slices.DeleteFunc(x.engine.Store.Resources(), func(r *kinds.Resource) bool { return r == kinds.For[*corev1.Event]() })
 }
 
 func (x *Explainer) entry(pod *corev1.Pod) *store.Entry { return x.pods.Entry(store.KeyOf(pod)) }

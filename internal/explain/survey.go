@@ -21,7 +21,7 @@ var surveyed = []string{
 // Survey explains all that is unwell: nodes, then evictions that were refused and still would be, then the rest.
 // A chain ends where it meets one that came before. more is true if there are others beyond the first hundred.
 func (x *Explainer) Survey() (chains []Chain, more bool) {
-	resources := slices.DeleteFunc(slices.Clone(kinds.All()), func(r *kinds.Resource) bool { return r.Kind == "Event" || r.Storage() != r })
+	resources := x.resources()
 	rank := func(r *kinds.Resource) uint { return uint(slices.Index(surveyed, r.Kind)) } // the others come last
 	slices.SortStableFunc(resources, func(a, b *kinds.Resource) int { return cmp.Compare(rank(a), rank(b)) })
 	w := walk{told: map[fact]bool{}}

@@ -134,7 +134,7 @@ func (s *Store) Demand(r *kinds.Resource, namespace string) {
 
 // InNamespace returns the entries of every kind in a namespace.
 func (s *Store) InNamespace(namespace string) (entries []*Entry) {
-	for _, r := range slices.SortedFunc(slices.Values(s.order), func(a, b *kinds.Resource) int { return cmp.Compare(a.String(), b.String()) }) {
+	for _, r := range s.Resources() {
 		if r.Namespaced {
 			entries = append(entries, s.Table(r).byNamespace[namespace].list()...)
 		}
