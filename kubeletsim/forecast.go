@@ -110,7 +110,7 @@ func (w *worker) foreseeStart(life *forecast.Life) {
 			turn = latest(turn, start.Add(c.script.startupAfter))
 		}
 	}
-	life.ReadyIn = ready.Sub(w.now)
+	life.ReadyIn = earliest(ready, end).Sub(w.now)
 	life.Ends, life.EndsIn = len(w.regulars()) > 0 && end.Before(loop.End), end.Add(tearDownTime).Sub(w.now)
 }
 
@@ -125,8 +125,12 @@ func (w *worker) startOf(c *container, turn time.Time) time.Time {
 		at = latest(latest(turn, w.retryAt), latest(c.crashLoop.end(c.endedAt), c.pulling.end(c.pulling.extendedAt))).Add(lead).Add(w.postStartTime(c))
 	}
 	wait := c.crashLoop.wait
+	longer := func() time.Duration { return min(max(2*wait, firstBackOff), maxBackOff) }
+	if c.state == exited && c.creatingSince.IsZero() { // the next start extends it
+		wait = longer()
+	}
 	for range min(c.script.crashes.times-c.crashed, 10_000) {
-		at, wait = at.Add(crashRunTime+wait).Add(lead), min(max(2*wait, firstBackOff), maxBackOff)
+		at, wait = at.Add(crashRunTime+wait+retrySpread).Add(lead), longer()
 	}
 	return at
 }
@@ -177,6 +181,7 @@ func (w *worker) endOf(c *container, start time.Time) time.Time {
 // lastingHitch returns Starting if the container has none.
 func (w *worker) lastingHitch(c *container) (hitch forecast.Hitch, detail string) {
 	spec, s, e := w.spec(c), c.script, w.lastExit(c)
+	serves := func(life time.Duration) bool { return c.role != initializer && life-time.Minute >= s.readyAfter } // for long enough to count as Ready
 	switch starts := c.state != running; {
 	case starts && s.unpullable && w.needsPull(c):
 		return forecast.Unpullable, c.image
@@ -184,7 +189,7 @@ func (w *worker) lastingHitch(c *container) (hitch forecast.Hitch, detail string
 		return forecast.Unconfigured, w.envProblem(spec)
 	case starts && ptr.Deref(s.startsAfter, 0) == never:
 		return forecast.NeverStarts, ""
-	case e.after != never && (e.code != 0 || w.restartsAfter(c, e)):
+	case e.after != never && (w.restartsAfter(c, e) && !serves(e.after) || e.code != 0 && !w.restartsAfter(c, e)):
 		return forecast.KeepsExiting, cmp.Or(e.reason, fmt.Sprintf("code %d", e.code))
 	case c.role == initializer && e.after == never:
 		return forecast.NeverExits, ""
@@ -192,7 +197,7 @@ func (w *worker) lastingHitch(c *container) (hitch forecast.Hitch, detail string
 	case spec.StartupProbe != nil && !c.started &&
 		w.now.Add(s.startupAfter).After(afterTicks(w.now.Add(seconds(spec.StartupProbe.InitialDelaySeconds)), spec.StartupProbe, failureThreshold(spec.StartupProbe))):
 		return forecast.FailsStartup, ""
-	case spec.LivenessProbe != nil && ptr.Deref(s.liveFor, never) != never:
+	case spec.LivenessProbe != nil && ptr.Deref(s.liveFor, never) != never && !serves(*s.liveFor):
 		return forecast.FailsLiveness, ""
 	case s.readyAfter == never && e.after == never:
 		return forecast.NeverReady, ""

@@ -15,6 +15,9 @@ const (
 	eventsShown     = 6
 )
 
+// routineEvents come with every start of a container, and would crowd the others out.
+var routineEvents = []string{"Pulling", "Pulled", "Created", "Started"}
+
 // Diagnosis describes the cluster for a person: its violations, why objects are unhealthy (see [Cluster.Explain]),
 // its warnings, and the last faults, refusals, events and writes. [Test] logs it when a test fails; with [New],
 // log it yourself. The wording may change.
@@ -31,7 +34,9 @@ func (c *Cluster) Diagnosis() string {
 			} else if entry.Verb == trace.Fault {
 				faults = append(faults, newTraceEntry(entry))
 			} else if entry.Verb == trace.Event {
-				events = append(events, newTraceEntry(entry))
+				if !slices.Contains(routineEvents, entry.Reason) {
+					events = append(events, newTraceEntry(entry))
+				}
 			} else if cameWith := entry.Simulated && entry.Time.Equal(c.start); entry.Revision != 0 && !cameWith {
 				writes = append(writes, newTraceEntry(entry))
 			}
@@ -40,7 +45,7 @@ func (c *Cluster) Diagnosis() string {
 			violations = append(violations, v.String())
 		}
 		for _, w := range c.engine.Warnings() {
-			warnings = append(warnings, Warning(w).String())
+			warnings = append(warnings, printable(Warning(w).String()))
 		}
 	})
 	if err != nil {

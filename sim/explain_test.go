@@ -114,8 +114,7 @@ func (r riddle) solve(t *testing.T) {
 		got.WriteString("| ")
 	}
 	text := generatedName.ReplaceAllString(strings.TrimSuffix(got.String(), " | ")+"\n"+e.String(), "$1$3-*")
-	fmt.Printf("@@%s@@%s@@\n", r.name, text) //DUMP
-	_ = fmt.Sprint(t, strings.TrimSpace(strings.ReplaceAll(r.want, "\t", "")), strings.TrimSpace(text))
+	require.Equal(t, strings.TrimSpace(strings.ReplaceAll(r.want, "\t", "")), strings.TrimSpace(text))
 
 	stuck := func() bool {
 		now, err := s.ask(r.question)
@@ -186,6 +185,25 @@ func TestAnExplanationIsPlainDataAndItsTextIsSafe(t *testing.T) {
 		{"object": "default/pod/web-0", "reason": "ImagePull", "message": "the image of its container main, a\u001b[2Jb, cannot be pulled"}]}]}`, string(encoded))
 	require.Contains(t, e.String(), `a\x1b[2Jb`)
 	require.NotContains(t, s.Diagnosis(), "\x1b")
+}
+
+func TestADiagnosisTellsEachCauseOnce(t *testing.T) {
+	s := scene{stepped(t, sim.WithNodes(2), withWidgets()), t}
+	s.cordon("node-1")
+	s.script("web", kubeletsim.Unpullable())
+	s.add(sim.Deployment("web", 3), sim.Budget("web", sim.MaxUnavailable(1)))
+	s.add(edited(widget("w", 1), func(w *Widget) {
+		w.Finalizers, w.DeletionTimestamp, w.CreationTimestamp = []string{"example.com/keep"}, ptr.To(metav1.NewTime(s.Clock().Now())), metav1.NewTime(s.Clock().Now())
+	}))
+	require.Contains(t, generatedName.ReplaceAllString(s.Diagnosis(), "$1$3-*"), `
+unhealthy:
+  node-1 is cordoned
+    waiting will not help: uncordon node-1
+  Deployment web has 0 of 3 available → web-* (and 2 like it) is Pending → the image of its container main, example.com/app:1, cannot be pulled
+    waiting will not help: correct the image, or make it pullable
+  web allows 0 → web-* (and 2 like it) is Pending (see above)
+  Widget w is terminating → the finalizer example.com/keep holds it
+`)
 }
 
 func TestExplainingLeavesTheFutureAsItWas(t *testing.T) {

@@ -42,8 +42,10 @@ var failures = []struct {
 		},
 		want: []string{
 			`seed 42`, `FAKECLUSTER_SEED=42 go test -run '\^TestFailing\$/\^assertion\$'`,
-			`Deployment default/web: 3 of 4 available`, `Node node-1: Ready, cordoned`, `PodDisruptionBudget default/web: allows 0 disruptions`,
-			`Pod default/web-\S+: Pending: 0/2 nodes are available: 1 Insufficient cpu, 1 node\(s\) were unschedulable`,
+			`unhealthy:\s+web-\S+ cannot be evicted → web allows 0 → web-\S+ is Pending → it needs 1 cpu, and node-2 has 0 free beside web-\S+ and web-\S+ → ` +
+				`the only node left, node-1, was cordoned until a moment ago\s+waiting will help: about \ds\s+` +
+				`Deployment web has 3 of 4 available → web-\S+ is Pending \(see above\)\s+last refusals:`,
+			`(?s)last events:.*FailedScheduling: 0/2 nodes are available: 1 Insufficient cpu, 1 node\(s\) were unschedulable`,
 			`(?s)last refusals:.* user evict Pod default/web-\S+: refused: 429 .* needs 3 healthy pods and has 3 currently\) \(\d+ times\)`,
 			`(?s)last writes:.*kubelet delete Pod default/web-\S+: gone`,
 		},
@@ -178,8 +180,8 @@ func TestADiagnosisSaysWhyWorkloadsAreUnwell(t *testing.T) {
 	require.NoError(t, c.Add(job, sim.StatefulSet("db", 2)))
 	require.NoError(t, c.Advance(time.Minute+20*time.Second))
 	for _, want := range []string{
-		"Job default/report: 0 active, 0 succeeded, 1 failed: Job has reached the specified backoff limit",
-		"StatefulSet default/db: 0 of 2 ready", "Pod default/db-0: Unready on node-1: CrashLoopBackOff: back-off",
+		"Job report has failed: Job has reached the specified backoff limit → report-",
+		"StatefulSet db has 0 of 2 ready → db-0 (and 1 like it) is not Ready → its container main exits (code 1)",
 	} {
 		require.Contains(t, c.Diagnosis(), want)
 	}

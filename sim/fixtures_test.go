@@ -65,7 +65,7 @@ func TestEmptyFixturesOfEveryKindDoNoHarm(t *testing.T) {
 	require.NoError(t, c.Settle())
 	require.Len(t, c.Pods(sim.Ready), 3)
 	require.Contains(t, fmt.Sprint(c.Warnings()), "Deployment bare: spec.selector: this fixture is not valid")
-	require.Contains(t, c.Diagnosis(), "Node bare: not Ready")
+	require.Contains(t, c.Diagnosis(), "bare is not Ready")
 	for _, obj := range objects {
 		_, err := c.Client().Invokes(clienttesting.NewDeleteAction(kinds.ForObject(obj).GroupVersionResource, "", "bare"), nil)
 		require.NoError(t, err)

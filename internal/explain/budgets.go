@@ -187,13 +187,13 @@ func (x *Explainer) inTurn(pod *corev1.Pod, budget *policyv1.PodDisruptionBudget
 	allowed, first := int(budget.Status.DisruptionsAllowed), line[0]
 	f := about(budget, "BudgetInTurn", fmt.Sprintf("allows %d, which %s will use", allowed, subjects(line[:allowed])))
 	c := x.once("turn", budget, func() *cause {
-		if ownerKind(first) == "" {
-			return of(first, "NoController", "no controller will replace it").root(unless("loosen the budget, or run another such pod elsewhere"))
+		if !x.replaceable(first) {
+			return of(first, "NoController", "no controller will make a replacement").root(unless("loosen the budget, or run another such pod elsewhere"))
 		}
-		return cmp.Or(x.held(first), x.replacement(first, pod.Spec.NodeName))
+		return x.replacement(first, pod.Spec.NodeName)
 	})
 	if c == nil {
-		c = of(first, "Starting", "its replacement must first be Ready").root(in(x.startTime(first)))
+		c = of(first, "Starting", "its replacement must first be Ready").root(in(x.startTime(first) + moment))
 	}
 	rounds := time.Duration((len(line) - 1) / max(allowed, 1))
 	return x.dueTo(about(pod, "EvictionRefused", "cannot be evicted with the rest"), x.dueTo(f, c)).plus(min(c.outlook.Wait, longestWait/(rounds+1)) * (rounds - 1))

@@ -97,10 +97,13 @@ func (x *Explainer) dueToSome(f fact, enough int, causes []*cause) *cause {
 	slices.SortStableFunc(causes, soonerFirst)
 	enough = min(max(enough, 1), len(causes))
 	c := &cause{fact: f, outlook: causes[enough-1].outlook}
-	if c.outlook.Helps {
-		causes = slices.DeleteFunc(causes, func(c *cause) bool { return !c.outlook.Helps }) // they do not stand in the way
-	}
-	c.because = fold(causes)
+	// Beside enough that end, the others do not stand in the way. Beside one that lasts, the briefest are noise.
+	c.because = fold(slices.DeleteFunc(causes, func(b *cause) bool {
+		if c.outlook.Helps {
+			return !b.outlook.Helps
+		}
+		return b.outlook.Wait > 0 && b.outlook.Wait < 5*moment
+	}))
 	behind := fmt.Append(nil, c.outlook.Helps)
 	for _, b := range c.because {
 		behind, c.chains = fmt.Append(behind, b.sentence(len(b.alike)), b.form), min(c.chains+b.chains, 1<<30)
@@ -141,7 +144,7 @@ func (o Outlook) after(d time.Duration) Outlook {
 // fold makes one cause of each set of alike ones, and puts those that do not end first.
 func fold(causes []*cause) (folded []*cause) {
 	first, seen := map[string]*cause{}, map[fact]bool{}
-	for _, c := range causes {
+	for _, c := range flatten(causes) {
 		switch leader := first[c.form]; {
 		case seen[c.fact]:
 		case leader == nil:
@@ -158,6 +161,18 @@ func fold(causes []*cause) (folded []*cause) {
 	}
 	slices.SortStableFunc(folded, func(a, b *cause) int { return soonerFirst(b, a) })
 	return folded
+}
+
+// flatten puts in place of each cause that only gathers others those others.
+func flatten(causes []*cause) (flat []*cause) {
+	for _, c := range causes {
+		if c.text == "" {
+			flat = append(flat, c.because...)
+		} else {
+			flat = append(flat, c)
+		}
+	}
+	return flat
 }
 
 // A walk turns causes into chains.

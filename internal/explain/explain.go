@@ -103,7 +103,10 @@ func (x *Explainer) object(obj kinds.Object) *cause {
 	}
 	switch obj := obj.(type) {
 	case *corev1.Pod:
-		return x.pod(obj)
+		if c := x.pod(obj); c != nil {
+			return c
+		}
+		return x.relapse(obj)
 	case *corev1.Node:
 		return x.node(obj)
 	case *policyv1.PodDisruptionBudget:

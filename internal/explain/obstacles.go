@@ -56,7 +56,7 @@ func (x *Explainer) wordStage(pod *corev1.Pod, st stage, repellers []*corev1.Pod
 	case forecast.TooSmall, forecast.Room:
 		return x.wordRoom(pod, st)
 	case forecast.Affinity:
-		return "PodAffinity", "its pod affinity finds none of the pods that it must be near on " + nodes, "run the pods that it must be near, or loosen its affinity"
+		return "PodAffinity", "its pod affinity rules out " + nodes + ", for want of the pods that it must be near", "run the pods that it must be near, or loosen its affinity"
 	case forecast.AntiAffinity:
 		return "PodAntiAffinity", "anti-affinity with " + subjects(repellers) + " rules out " + nodes, "add a node away from those pods, or make the anti-affinity preferred"
 	case forecast.Spread:
@@ -119,7 +119,7 @@ func (x *Explainer) wordRoom(pod *corev1.Pod, st stage) (reason, text, remedy st
 	slices.SortStableFunc(holders, func(a, b *corev1.Pod) int { return cmp.Compare(shares[b], shares[a]) })
 	text = fmt.Sprintf("%s, and %s has %s free", need, best.Node.Name, free)
 	if len(st.out) > 1 {
-		text = fmt.Sprintf("%s, and there is no room on %s: %s has %s free", need, st.nodes(), best.Node.Name, free)
+		text = fmt.Sprintf("%s, and room is short on %s: %s has %s free", need, st.nodes(), best.Node.Name, free)
 	}
 	if len(holders) > 0 {
 		text += " beside " + subjects(holders)

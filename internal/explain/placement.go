@@ -183,6 +183,9 @@ func (x *Explainer) closure(v forecast.Verdict, closed string) *cause {
 	if x.stopped("node-lifecycle-controller") != nil || outOfService(v.Node) {
 		return about(v.Node, "Taint", "has a taint that nothing removes").root(unless("remove the taint"))
 	}
+	if slices.ContainsFunc(v.Node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable }) {
+		return about(v.Node, "Cordoned", "was cordoned until a moment ago").root(in(moment))
+	}
 	return about(v.Node, "InProgress", "has a taint whose cause is over").root(in(5 * time.Second))
 }
 

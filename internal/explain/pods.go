@@ -48,6 +48,15 @@ func (x *Explainer) pod(pod *corev1.Pod) *cause {
 	})
 }
 
+// relapse returns a cause for a pod that is Ready only between its crashes.
+func (x *Explainer) relapse(pod *corev1.Pod) *cause {
+	restarted := slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.RestartCount > 0 })
+	if !restarted || podstate.Finished(pod) || x.held(pod) != nil || !x.kubelets.Life(x.entry(pod), false).Stuck() {
+		return nil
+	}
+	return x.dueTo(about(pod, "NotReady", "is Ready only for the moment"), x.start(pod, false))
+}
+
 // held returns a cause if neither the scheduler nor a kubelet will touch the pod.
 func (x *Explainer) held(pod *corev1.Pod) *cause {
 	switch {
@@ -145,6 +154,16 @@ func ownerKind(pod *corev1.Pod) string {
 	return ptr.Deref(metav1.GetControllerOfNoCopy(pod), metav1.OwnerReference{}).Kind
 }
 
+// replaceable reports whether the pod's controller exists.
+func (x *Explainer) replaceable(pod *corev1.Pod) bool {
+	ref := metav1.GetControllerOfNoCopy(pod)
+	if ref == nil {
+		return false
+	}
+	owner, _ := x.engine.Store.Owner(pod, ref)
+	return owner != nil
+}
+
 // keepsItsPlace reports whether a pod is replaced only once it is gone.
 func keepsItsPlace(pod *corev1.Pod) bool {
 	return ownerKind(pod) == "StatefulSet" || ownerKind(pod) == "DaemonSet"
@@ -177,7 +196,7 @@ func (x *Explainer) replica(pod *corev1.Pod) *cause {
 
 // expulsion returns a cause if a stuck pod will be deleted for a taint of its node, and replaced at once.
 func (x *Explainer) expulsion(pod *corev1.Pod, stuck *cause) *cause {
-	if stuck.outlook.Helps || ownerKind(pod) == "" || keepsItsPlace(pod) || x.held(pod) != nil || x.stopped("taint-eviction-controller") != nil {
+	if stuck.outlook.Helps || !x.replaceable(pod) || keepsItsPlace(pod) || x.held(pod) != nil || x.stopped("taint-eviction-controller") != nil {
 		return nil
 	}
 	if pod.Spec.NodeName != "" && x.nodeNamed(pod.Spec.NodeName) == nil && !x.entry(pod).Fixture {
@@ -205,10 +224,11 @@ func (x *Explainer) replacement(pod *corev1.Pod, closed string) *cause {
 	if _, known := x.scheduler.Turn(x.entry(pod)); !known {
 		return nil
 	}
-	if nowhere := x.noPlace(pod, closed); nowhere != nil {
-		return x.dueTo(of(pod, "ReplacementStuck", "its replacement would be Pending"), nowhere)
+	nowhere, start := x.noPlace(pod, closed), x.start(pod, true)
+	if nowhere != nil && (!nowhere.outlook.Helps || start.outlook.Helps) {
+		return x.dueTo(of(pod, "ReplacementStuck", "its replacement would be Pending"), nowhere).plus(start.outlook.Wait)
 	}
-	if start := x.start(pod, true); !start.outlook.Helps {
+	if !start.outlook.Helps {
 		return x.dueTo(of(pod, "ReplacementStuck", "its replacement would not be Ready"), start)
 	}
 	return nil

@@ -127,13 +127,27 @@ func (x *Explainer) atWork(w *workload) *cause {
 	if stopped := x.controllerOf(w); stopped != nil {
 		return stopped
 	}
-	if w.minReady > 0 {
-		return of(w.Object, "MinReadySeconds", fmt.Sprintf("its pods must be Ready for %d seconds", w.minReady)).root(in(seconds(int64(w.minReady))))
+	if left := x.probation(w); left > 0 {
+		return of(w.Object, "MinReadySeconds", fmt.Sprintf("its pods must be Ready for %d seconds", w.minReady)).root(in(left))
 	}
 	if _, pending := x.engine.Loop.Next(); !pending {
 		return of(w.Object, "Unknown", "its controller has nothing more to do for it").root(unless("see its events, and the cluster's warnings"))
 	}
 	return of(w.Object, "InProgress", "its controller is at work").root(in(2 * moment))
+}
+
+// probation returns how long it is until all the workload's Ready pods count as available.
+func (x *Explainer) probation(w *workload) (left time.Duration) {
+	pods := slices.Clip(w.pods)
+	for _, set := range store.ViewOf[*appsv1.ReplicaSet](x.engine.Store).ControlledBy(w.Object) {
+		pods = append(pods, x.pods.ControlledBy(set)...)
+	}
+	for _, pod := range pods {
+		if podstate.Healthy(pod) {
+			left = max(left, podstate.Condition(pod, corev1.PodReady).LastTransitionTime.Add(seconds(int64(w.minReady))).Sub(x.now))
+		}
+	}
+	return left
 }
 
 // replicas gives a cause for each pod that is not Ready, and one for those that are missing.
