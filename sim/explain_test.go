@@ -188,13 +188,12 @@ func TestAnExplanationIsPlainDataAndItsTextIsSafe(t *testing.T) {
 }
 
 func TestADiagnosisTellsEachCauseOnce(t *testing.T) {
-	s := scene{stepped(t, sim.WithNodes(2), withWidgets()), t}
+	kept := widget("w", 1)
+	kept.Finalizers, kept.DeletionTimestamp = []string{"example.com/keep"}, ptr.To(metav1.Unix(1, 0))
+	s := scene{stepped(t, sim.WithNodes(2), withWidgets(), sim.WithObjects(kept)), t}
 	s.cordon("node-1")
 	s.script("web", kubeletsim.Unpullable())
 	s.add(sim.Deployment("web", 3), sim.Budget("web", sim.MaxUnavailable(1)))
-	s.add(edited(widget("w", 1), func(w *Widget) {
-		w.Finalizers, w.DeletionTimestamp, w.CreationTimestamp = []string{"example.com/keep"}, ptr.To(metav1.NewTime(s.Clock().Now())), metav1.NewTime(s.Clock().Now())
-	}))
 	require.Contains(t, generatedName.ReplaceAllString(s.Diagnosis(), "$1$3-*"), `
 unhealthy:
   node-1 is cordoned
