@@ -3,9 +3,11 @@ GOLANGCI_LINT := $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 KUBERNETES_VERSIONS := v0.36.6 v0.37.2
 KUBERNETES_MODULES := api apimachinery client-go component-helpers apiextensions-apiserver apiserver
 SEQUENCES := 2000
+SCENARIOS := 50000
+FUZZ_TIME := 30s
 NEED_CLUSTER = @test -n "$$FAKECLUSTER_CONFORMANCE_KUBECONFIG" || { echo "set FAKECLUSTER_CONFORMANCE_KUBECONFIG to the kubeconfig of a disposable cluster" >&2; exit 2; }
 
-.PHONY: demo test race vet lint bench compat conformance portable kubelet-exec differential kubectl
+.PHONY: demo soak zoo fuzz test race vet lint bench compat conformance portable kubelet-exec differential kubectl
 
 # Drain a node of a small example cluster.
 demo:
@@ -35,6 +37,21 @@ $(GOLANGCI_LINT):
 bench:
 	@go test ./sim -run '^$$' -bench . -benchtime 3s -benchmem
 	@cd examples/kubectldrain && go test -run '^TestDrainCost$$' -drains 500
+
+# Hold our own drain, start-up status and simulator to their properties. FAKECLUSTER_SEED picks other scenarios.
+soak:
+	go test ./props -count=1 -timeout 240m -v -run '^TestOur' -rapid.checks $(SCENARIOS)
+
+# Print the table in docs/properties.md, and check that the generators meet every situation often enough.
+zoo:
+	go test ./props -count=1 -timeout 120m -v -run '^TestZoo' -zoo.seeds 20
+	go test ./props -count=1 -timeout 30m -run 'TestDrains(Meet|Aim)|TestGenerated' -gen.examples 5000
+
+# Run each fuzz target in turn.
+fuzz:
+	set -e; grep -r --include '*_test.go' --exclude-dir examples -o '^func Fuzz[A-Za-z]*' . | sort | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME); \
+	done
 
 # Test against newer Kubernetes libraries, leaving go.mod as it is.
 compat:
