@@ -173,3 +173,22 @@ func TestAManifestChangesADumpWhicheverComesFirst(t *testing.T) {
 	require.NoError(t, c.Settle())
 	require.Equal(t, int32(3), sim.Get[*appsv1.ReplicaSet](c, "shop/canary-abc").Status.ReadyReplicas)
 }
+
+func TestAStuckRolloutStaysStuckWithoutItsReplicaSets(t *testing.T) {
+	source, web := stepped(t, sim.WithNodes(2)), sim.Deployment("web", 4)
+	require.NoError(t, source.Add(web))
+	require.NoError(t, source.Settle())
+	web.Spec.Template.Spec.NodeSelector = map[string]string{"no": "such"}
+	_, err := source.Client().AppsV1().Deployments("default").Update(t.Context(), web, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	require.NoError(t, source.Settle())
+
+	c := stepped(t)
+	require.NoError(t, c.Load(strings.NewReader(dump[*corev1.Pod](t, source)+dump[*appsv1.Deployment](t, source)+dump[*corev1.Node](t, source))))
+	requireStill(t, c)
+	old := c.Pods(sim.Ready)
+	require.NoError(t, evict(t, c, "default", old[0].Name))
+	require.NoError(t, c.Settle())
+	require.Len(t, c.Pods(sim.Ready), len(old))
+	require.Len(t, c.Pods(), len(source.Pods()))
+}

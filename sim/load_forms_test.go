@@ -62,6 +62,7 @@ func shopForms(t testing.TB) map[string]string {
 		"empty documents": "---\n---\n" + strings.Join(shopDocuments, "---\n# none\n---\nnull\n---\n{}\n---\n") + "---",
 		"Helm":            "Pulled: example.com/shop:1\nDigest: sha256:0\n---\n# Source: shop/a.yaml\n" + strings.Join(shopDocuments, "---\n# Source: shop/b.yaml\n"),
 		"JSON stream":     strings.Join(asJSON, "\n"),
+		"JSON with 2.0":   strings.Replace(strings.Join(asJSON, "\n"), `"replicas":2`, `"replicas":2.0`, 1),
 		"JSON array":      "[" + strings.Join(asJSON, ",") + "]",
 		"JSON list":       "{\n\t\"apiVersion\": \"v1\", \"kind\": \"List\",\n\t\"items\": [" + strings.Join(asJSON, ",\n\t") + "]}",
 		"KYAML":           "---\n{\n  apiVersion: \"v1\",\n  kind: \"List\",\n  items: [" + strings.Join(asJSON, ", ") + ",],\n}\n",

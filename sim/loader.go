@@ -138,7 +138,7 @@ func (l *loader) date(obj kinds.Object) {
 
 func (l *loader) putStandIn(obj kinds.Object) error {
 	if err := l.ensureNamespace(obj.GetNamespace()); err != nil {
-		return nil //nolint:nilerr // the object that needs it fails for the same reason, and has a place to name
+		return nil // the object that needs it fails for the same reason, and has a place to name
 	}
 	l.date(obj)
 	return l.engine.Store.AsDump(func() error { return l.engine.API.AddFixture(user, obj) })

@@ -45,15 +45,15 @@ type Gaps struct {
 	reserved map[store.Key]*corev1.PersistentVolume // by claim; nil until needed
 }
 
-// Find returns stand-ins for the gaps among objects, whose namespaces must be set. Unless it is to assume,
+// Find returns stand-ins for the gaps among objects, whose namespaces must be set. Unless it is assuming,
 // it makes only the ReplicaSets between a Deployment and its pods, without which those would be doubled.
-func Find(s *store.Store, objects []kinds.Object, assume bool) (*Gaps, []kinds.Object) {
+func Find(s *store.Store, objects []kinds.Object, assuming bool) (*Gaps, []kinds.Object) {
 	g := &Gaps{store: s, objects: objects, byName: make(map[identity]kinds.Object, len(objects))}
 	for _, obj := range slices.Backward(objects) { // of a dumped object and its new manifest, the former counts
 		g.byName[identity{kinds.ForObject(obj), store.KeyOf(obj)}] = obj
 	}
-	g.replicaSets(assume)
-	for i := 0; assume && i < len(objects); i++ {
+	g.replicaSets(assuming)
+	for i := 0; assuming && i < len(objects); i++ {
 		if spec := podSpecOf(objects[i]); spec != nil {
 			g.references(objects[i].GetNamespace(), spec)
 		}

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"encoding/json"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -48,11 +49,7 @@ func podSpecOf(obj kinds.Object) *corev1.PodSpec {
 
 // references assumes what a pod of that spec cannot start without.
 func (g *Gaps) references(namespace string, spec *corev1.PodSpec) {
-	account := spec.ServiceAccountName
-	if account == "" {
-		account = spec.DeprecatedServiceAccount
-	}
-	if account != "default" {
+	if account := cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount); account != "default" {
 		assume(g, &corev1.ServiceAccount{ObjectMeta: named(namespace, account)})
 	}
 	n := needs{g, namespace}

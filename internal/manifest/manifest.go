@@ -120,7 +120,7 @@ func (c *Contents) add(v value, implied metav1.TypeMeta) error {
 	switch {
 	case h.Kind == "" && (h.Pulled != nil || string(v.json) == "{}"):
 		return nil
-	case h.Kind == "" && h.Metadata.Name == "" && h.Items == nil:
+	case (h.Kind == "" || h.APIVersion == "") && !isList && h.Metadata.Name == "" && h.Items == nil:
 		return v.place.Errorf("", "%w: the object needs both apiVersion and kind", errForeign)
 	case h.Kind == snapshotKind && strings.HasPrefix(h.APIVersion, snapshotGroup):
 		return c.addSnapshot(v, h)
@@ -180,8 +180,8 @@ func (c *Contents) addObject(v value, h *header) error {
 		}
 		return err
 	}
-	if unmarshal(v.json) != nil {
-		field, problem := blame(v.json, unmarshal)
+	if unmarshal(v.json) != nil && unmarshal(asKubectlSends(v.json)) != nil {
+		field, problem := blame(asKubectlSends(v.json), unmarshal)
 		return v.place.Errorf(field, "%s: %s: %w", strings.TrimSpace(h.Kind+" "+h.Metadata.Name), field, problem)
 	}
 	name := h.Kind + " " + strings.TrimPrefix(obj.GetNamespace()+"/"+obj.GetName(), "/")
@@ -197,6 +197,17 @@ func (c *Contents) addObject(v value, h *header) error {
 	}
 	c.Documents = append(c.Documents, Document{obj, v.place})
 	return nil
+}
+
+// asKubectlSends decodes and encodes an object, which turns 3.0 into 3.
+func asKubectlSends(data json.RawMessage) json.RawMessage {
+	var fields kinds.Fields
+	if strictjson.UnmarshalCaseSensitivePreserveInts(data, &fields) == nil {
+		if again, err := json.Marshal(fields); err == nil {
+			return again
+		}
+	}
+	return data
 }
 
 var index = regexp.MustCompile(`\[\d+\]`)

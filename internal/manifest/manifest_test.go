@@ -48,8 +48,11 @@ func TestFormsOfTheSameObjects(t *testing.T) {
 
 func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		two + "---\n\n# b\nkind: Pod\n":                              "f:7: the object needs both apiVersion and kind",
+		two + "---\n\n# b\nkind: Pod\n":                              "f:7: expected a Kubernetes object: the object needs both apiVersion and kind",
 		two + "---\na: b\nc: [\n":                                    "f:6: yaml: did not find",
+		"```yaml\n" + two + "```":                                    "remove the Markdown fence",
+		two + "data: {{ .Values.a }}":                                "helm template",
+		"a: b\nc:\u00a0d\ne: f":                                      "no-break spaces",
 		"just words":                                                 `f:1: expected a Kubernetes object, found "just words"`,
 		"apiVersion: apps/v1\nkind: Deploymnet":                      `there is no kind "Deploymnet" in apps/v1`,
 		"apiVersion: v1\nkind: Deployment":                           "use apps/v1 Deployment",
@@ -146,7 +149,7 @@ func TestAFolderAsPeopleHaveIt(t *testing.T) {
 	}
 	for path, text := range map[string]string{
 		"a.yaml": one, "deep/er/b.json": twoJSON, "hooks.yml": hook("migrate", "pre-install,pre-upgrade") + hook("check", "test"),
-		"README.md": "#", ".hidden.yaml": "[", ".git/c.yaml": "[", "values.yaml": "replicas: 3", "kustomization.yaml": "resources: [a.yaml]",
+		"README.md": "#", ".hidden.yaml": "[", ".git/c.yaml": "[", "values.yaml": "kind: DaemonSet\nreplicas: 3", "kustomization.yaml": "resources: [a.yaml]",
 		"chart/Chart.yaml": "apiVersion: v2\nname: c", "chart/templates/a.yaml": "{{ a }}", "overlay/kustomization.yaml": "", "overlay/patch.yaml": two,
 	} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, path)), 0o700))

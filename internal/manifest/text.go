@@ -113,15 +113,28 @@ func (s *source) lineIn(message string) int {
 
 func (s *source) syntaxError(err error) error {
 	problem := errors.New(lineNumber.ReplaceAllString(err.Error(), ""))
-	switch {
-	case strings.Contains(err.Error(), "exceeded max depth"):
+	if strings.Contains(err.Error(), "exceeded max depth") {
 		problem = errTooDeep
-	case bytes.Contains(s.text, []byte("{{")):
-		problem = fmt.Errorf("%w; if this is a template, %s", problem, renderChart)
-	case bytes.Contains(s.text, []byte("\n\t")):
-		problem = fmt.Errorf("%w; YAML is indented with spaces, not tabs", problem)
+	} else if hint := syntaxHint(s.text); hint != "" {
+		problem = fmt.Errorf("%w; %s", problem, hint)
 	}
 	return fmt.Errorf("%s:%d: %w", s.file, s.lineIn(err.Error()), problem)
+}
+
+// syntaxHint names a common cause of bad syntax that the text has, or returns "".
+func syntaxHint(text []byte) string {
+	for _, cause := range []struct{ pattern, hint string }{
+		{"(?m)^```", "remove the Markdown fence"},
+		{`\{\{`, "if this is a template, " + renderChart},
+		{`(?m)^\s*//`, "JSON has no comments"},
+		{`\x{a0}`, "replace the no-break spaces with plain ones"},
+		{`(?m)^ *\t`, "YAML is indented with spaces, not tabs"},
+	} {
+		if regexp.MustCompile(cause.pattern).Match(text) {
+			return cause.hint
+		}
+	}
+	return ""
 }
 
 // jsonStream returns nothing if the text does not start with a JSON object.
