@@ -76,7 +76,7 @@ func (c *Contents) readIfManifest(path string) error {
 	}
 	before := len(c.Documents)
 	err := c.readFile(path)
-	if errors.Is(err, errForeign) && len(c.Documents) == before {
+	if isForeign(err) && len(c.Documents) == before {
 		c.skip(path, "it holds no Kubernetes objects")
 		return nil
 	}

@@ -25,7 +25,13 @@ const (
 	snapshotVersion = snapshotGroup + "v1"
 )
 
-var errForeign = errors.New("expected a Kubernetes object")
+var (
+	errNoObject = errors.New("expected a Kubernetes object")
+	errUntyped  = errors.New("the object needs both apiVersion and kind")
+)
+
+// isForeign reports whether err is about a document that does not even look like an object.
+func isForeign(err error) bool { return errors.Is(err, errNoObject) || errors.Is(err, errUntyped) }
 
 // A Document is one object, and where it was read.
 type Document struct {
@@ -73,7 +79,7 @@ func (c *Contents) Read(name string, r io.Reader) error {
 			}
 			err = c.add(values[i], metav1.TypeMeta{})
 		}
-		if err != nil && !errors.Is(err, errForeign) {
+		if err != nil && !isForeign(err) {
 			return err
 		}
 		foreign = cmp.Or(foreign, err)
@@ -109,7 +115,7 @@ func (c *Contents) add(v value, implied metav1.TypeMeta) error {
 	case v.json[0] == '[' && v.place.path == "":
 		return c.addItems(v, implied)
 	case v.json[0] != '{':
-		return v.place.Errorf("", "%w, found %s", errForeign, describe(v.json))
+		return v.place.Errorf("", "%w, found %s", errNoObject, describe(v.json))
 	}
 	h, err := decode[header](v)
 	if err != nil {
@@ -121,13 +127,13 @@ func (c *Contents) add(v value, implied metav1.TypeMeta) error {
 	case h.Kind == "" && (h.Pulled != nil || string(v.json) == "{}"):
 		return nil
 	case (h.Kind == "" || h.APIVersion == "") && !isList && h.Metadata.Name == "" && h.Items == nil:
-		return v.place.Errorf("", "%w: the object needs both apiVersion and kind", errForeign)
+		return v.place.Errorf("", "%w", errUntyped)
 	case h.Kind == snapshotKind && strings.HasPrefix(h.APIVersion, snapshotGroup):
 		return c.addSnapshot(v, h)
 	case isList && h.Metadata.Name == "":
 		return c.addItems(value{h.Items, v.place.child(".items")}, metav1.TypeMeta{APIVersion: h.APIVersion, Kind: itemKind})
 	case h.Kind == "" || h.APIVersion == "":
-		return v.place.Errorf("", "the object needs both apiVersion and kind")
+		return v.place.Errorf("", "%s", errUntyped.Error()) // but it is not foreign
 	}
 	return c.addObject(v, h)
 }

@@ -48,7 +48,7 @@ func TestFormsOfTheSameObjects(t *testing.T) {
 
 func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		two + "---\n\n# b\nkind: Pod\n":                              "f:7: expected a Kubernetes object: the object needs both apiVersion and kind",
+		two + "---\n\n# b\nkind: Pod\n":                              "f:7: the object needs both apiVersion and kind",
 		two + "---\na: b\nc: [\n":                                    "f:6: yaml: did not find",
 		"```yaml\n" + two + "```":                                    "remove the Markdown fence",
 		two + "data: {{ .Values.a }}":                                "helm template",
