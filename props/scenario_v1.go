@@ -181,9 +181,7 @@ func objectV1(fields kinds.Fields) (runtime.Object, error) {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), place+":1: "))
 	case len(contents.Notes) > 0:
 		return nil, fmt.Errorf("%s has the unknown field %s", contents.Notes[0].Object, contents.Notes[0].Field)
-	case len(contents.Documents) == 0:
-		return nil, errors.New("the object needs both apiVersion and kind")
-	case len(contents.Documents) > 1:
+	case len(contents.Documents) != 1:
 		return nil, errors.New("it must be one object, not a list")
 	}
 	if custom, ok := contents.Documents[0].Object.(*kinds.Custom); ok {

@@ -59,7 +59,7 @@ func shopForms(t testing.TB) map[string]string {
 	return map[string]string{
 		"clean": clean, "list": list, "backward": strings.Join(backward, "---\n"), "twice": clean + "---\n" + clean,
 		"BOM": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16LE": inUTF16(unicode.LittleEndian), "UTF-16BE": inUTF16(unicode.BigEndian),
-		"empty documents": "---\n---\n" + strings.Join(shopDocuments, "---\n# none\n---\nnull\n---\n{}\n---\n") + "---",
+		"empty documents": "---\n---\n" + strings.Join(shopDocuments, "---\n# none\n---\nnull\n---\n") + "---",
 		"Helm":            "Pulled: example.com/shop:1\nDigest: sha256:0\n---\n# Source: shop/a.yaml\n" + strings.Join(shopDocuments, "---\n# Source: shop/b.yaml\n"),
 		"JSON stream":     strings.Join(asJSON, "\n"),
 		"JSON with 2.0":   strings.Replace(strings.Join(asJSON, "\n"), `"replicas":2`, `"replicas":2.0`, 1),

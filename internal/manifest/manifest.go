@@ -124,7 +124,7 @@ func (c *Contents) add(v value, implied metav1.TypeMeta) error {
 	h.APIVersion, h.Kind = cmp.Or(h.APIVersion, implied.APIVersion), cmp.Or(h.Kind, implied.Kind)
 	itemKind, isList := strings.CutSuffix(h.Kind, "List")
 	switch {
-	case h.Kind == "" && (h.Pulled != nil || string(v.json) == "{}"):
+	case h.Kind == "" && h.Pulled != nil:
 		return nil
 	case (h.Kind == "" || h.APIVersion == "") && !isList && h.Metadata.Name == "" && h.Items == nil:
 		return v.place.Errorf("", "%w", errUntyped)
