@@ -156,7 +156,9 @@ func FuzzLoad(f *testing.F) {
 		before := len(c.Trace())
 		if err := c.Load(strings.NewReader(text), sim.AssumeMissing(true)); err != nil {
 			require.NotContains(t, err.Error(), "the simulator panicked")
-			require.Len(t, c.Trace(), before)
+			for _, entry := range c.Trace()[before:] {
+				require.Error(t, entry.Err, "only a refusal is left of a failed load: %v", entry)
+			}
 		}
 		require.NoError(t, c.Advance(5*time.Millisecond))
 	})
