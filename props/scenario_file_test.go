@@ -70,7 +70,7 @@ func TestGeneratedScenariosSurviveAFile(t *testing.T) {
 
 func TestTextAndMeaningfulBlanksSurviveAFile(t *testing.T) {
 	pod := sim.Pod("a")
-	pod.Annotations = map[string]string{"empty": "", "y": "on", "number": "1e3", "date": "2001-01-01", "lines": " a\n---\nkind: x\n\t# b \n", "null": "~", "=": "<<", "é": "\x00é"}
+	pod.Annotations = map[string]string{"empty": "", "y": "on", "number": "1e3", "date": "2001-01-01", "lines": " a\n---\nkind: x\n\t# b \n", "null": "~", "=": "<<", "é": "\x00é", "helm.sh/hook": "test"}
 	pod.Spec.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
 	pod.Spec.TerminationGracePeriodSeconds = new(int64)
 	widget := &unstructured.Unstructured{Object: map[string]any{
@@ -81,7 +81,6 @@ func TestTextAndMeaningfulBlanksSurviveAFile(t *testing.T) {
 
 	read := saveAndRead(t, s)
 
-	unstructured.RemoveNestedField(read.Objects[1].(*unstructured.Unstructured).Object, "metadata", "creationTimestamp")
 	require.Empty(t, cmp.Diff(s, read, cmpopts.IgnoreTypes(metav1.TypeMeta{})))
 }
 
@@ -100,7 +99,7 @@ func TestABadFileGetsAClearError(t *testing.T) {
 		header + "---\n" + header:                "it has a second YAML document",
 		header + "objects: [{kind: Pod}]\n":      "objects[0]: the object needs both apiVersion and kind",
 		header + "objects: [null]\n":             "objects[0]: the object needs both apiVersion and kind",
-		header + "objects: [{apiVersion: v1, kind: Pod, spek: {}}]\n":    "has the unknown field spek",
+		header + "objects: [{apiVersion: v1, kind: Pod, spek: {}}]\n":    `unknown field "spek"`,
 		header + "objects: [{apiVersion: v1, kind: List, items: []}]\n":  "objects[0]: it must be one object, not a list",
 		header + "scripts: [{pods: web}]\n":                              `scripts[0]: pods must be one label, such as "app=web", not "web"`,
 		header + "scripts: [{pods: a=b, readyAfter: 5}]\n":               `"5" is not a time such as "20s" or "never"`,

@@ -1,7 +1,7 @@
 package props
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,9 +10,10 @@ import (
 	"go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	k8syaml "sigs.k8s.io/yaml"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
-	"github.com/fakecluster/fakecluster/internal/manifest"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -169,23 +170,33 @@ func (file scenarioV1) scenario() (Scenario, error) {
 	return s, nil
 }
 
+// objectV1 does not use the manifest reader, which passes over what a file must keep or refuse.
 func objectV1(fields kinds.Fields) (runtime.Object, error) {
-	const place = "object"
+	apiVersion, _ := fields["apiVersion"].(string)
+	kind, _ := fields["kind"].(string)
+	if apiVersion == "" || kind == "" {
+		return nil, errors.New("the object needs both apiVersion and kind")
+	}
+	if _, isList := fields["items"]; isList && strings.HasSuffix(kind, "List") {
+		return nil, errors.New("it must be one object, not a list")
+	}
 	data, err := yaml.Marshal(fields)
+	if err == nil {
+		data, err = k8syaml.YAMLToJSON(data)
+	}
 	if err != nil {
 		return nil, err
 	}
-	var contents manifest.Contents
-	switch err := contents.Read(place, bytes.NewReader(data)); {
-	case err != nil:
-		return nil, errors.New(strings.TrimPrefix(err.Error(), place+":1: "))
-	case len(contents.Notes) > 0:
-		return nil, fmt.Errorf("%s has the unknown field %s", contents.Notes[0].Object, contents.Notes[0].Field)
-	case len(contents.Documents) != 1:
-		return nil, errors.New("it must be one object, not a list")
+	resource := kinds.ForKind(schema.FromAPIVersionAndKind(apiVersion, kind))
+	if resource == nil {
+		custom := &unstructured.Unstructured{}
+		return custom, custom.UnmarshalJSON(data)
 	}
-	if custom, ok := contents.Documents[0].Object.(*kinds.Custom); ok {
-		return &unstructured.Unstructured{Object: custom.Whole()}, nil
+	obj := resource.New()
+	unknown, err := kinds.Unmarshal(data, obj)
+	if err = cmp.Or(err, errors.Join(unknown...)); err != nil {
+		return nil, fmt.Errorf("%s %s: %w", kind, obj.GetName(), err)
 	}
-	return contents.Documents[0].Object, nil
+	obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	return obj, nil
 }
