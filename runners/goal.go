@@ -154,7 +154,7 @@ func (r *goalReader) wantedReplicaSet(ctx context.Context, d *appsv1.Deployment)
 			if wanted == nil || rs.CreationTimestamp.Before(&wanted.CreationTimestamp) {
 				wanted = rs
 			}
-		case rs.Annotations[deploymentRevisionKey] == d.Annotations[deploymentRevisionKey]:
+		case rs.Annotations[revisionAnnotation] == d.Annotations[revisionAnnotation]:
 			annotated = rs
 		}
 	}
@@ -167,8 +167,6 @@ func (r *goalReader) wantedReplicaSet(ctx context.Context, d *appsv1.Deployment)
 	}
 	return wanted, nil
 }
-
-const deploymentRevisionKey = "deployment.kubernetes.io/revision"
 
 func unhashed(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	template.Labels = maps.Clone(template.Labels)
