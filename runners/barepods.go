@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +27,7 @@ func StartPods(ctx context.Context, c kubernetes.Interface, pod *corev1.Pod, n i
 	if n < 0 {
 		return StartupStatus{}, fmt.Errorf("runners: the number of pods (%d) must not be negative", n)
 	}
-	if err := validateObjectName(b.namespace, fmt.Sprintf("%s-%d", nameOrPattern(pod), max(n-1, 0))); err != nil {
+	if err := validateNames(b.namespace, fmt.Sprintf("%s-%d", nameOrPattern(pod), max(n-1, 0))); err != nil {
 		return StartupStatus{}, err
 	}
 	b.status.Expected = n
@@ -76,14 +75,10 @@ func newBarePods(ctx context.Context, c kubernetes.Interface, pod *corev1.Pod, n
 	if pod == nil {
 		return nil, errors.New("runners: the pod must not be nil")
 	}
-	o, err := newOperation(ctx, c, pod.Namespace, "", opts)
+	o, err := newOperation(ctx, c, noun, pod.Namespace, nameOrPattern(pod), opts)
 	if err != nil {
 		return nil, err
 	}
-	if err := validateObjectName(o.namespace, nameOrPattern(pod)); err != nil {
-		return nil, err
-	}
-	o.subject = fmt.Sprintf("%s %s/%s", noun, o.namespace, nameOrPattern(pod))
 	return &barePods{operation: o, api: untyped(c.CoreV1().Pods(o.namespace)), created: map[podIdentity]PodID{}}, nil
 }
 
@@ -99,8 +94,8 @@ func (b *barePods) freeBaseName(ctx context.Context, pod *corev1.Pod, n int) (ba
 			base = b.generateName(pod.GenerateName, attempt)
 		}
 		taken := slices.IndexFunc(existing, func(other corev1.Pod) bool {
-			i, err := strconv.Atoi(strings.TrimPrefix(other.Name, base+"-"))
-			return err == nil && i >= 0 && i < n && other.Name == fmt.Sprintf("%s-%d", base, i)
+			i, ok := ordinalAfter(base, other.Name)
+			return ok && i < n
 		})
 		if taken < 0 {
 			break

@@ -4,14 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"strconv"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -150,11 +147,11 @@ func (r *goalReader) wantedReplicaSet(ctx context.Context, d *appsv1.Deployment)
 	for i := range list.Items {
 		switch rs := &list.Items[i]; {
 		case !controls(d, rs):
-		case equality.Semantic.DeepEqual(unhashed(rs.Spec.Template), unhashed(d.Spec.Template)):
+		case hasTemplateOf(rs, d):
 			if wanted == nil || rs.CreationTimestamp.Before(&wanted.CreationTimestamp) {
 				wanted = rs
 			}
-		case rs.Annotations[revisionAnnotation] == d.Annotations[revisionAnnotation]:
+		case revisionNumber(rs) == revisionNumber(d):
 			annotated = rs
 		}
 	}
@@ -210,7 +207,7 @@ func (r *goalReader) daemonSetGoal(ctx context.Context, ds *appsv1.DaemonSet) (g
 // statefulSetGoal takes any revision from the members that the strategy does not update.
 func statefulSetGoal(set *appsv1.StatefulSet) goal {
 	g := replicasGoal(StatefulSet, set, set.Status.ObservedGeneration, ptr.Deref(set.Spec.Replicas, 1), set.Spec.MinReadySeconds)
-	first, replicas, spared := int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start), g.expected, 0
+	first, replicas, spared := firstOrdinal(set), g.expected, 0
 	if strategy := set.Spec.UpdateStrategy; strategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		spared = replicas
 	} else if strategy.RollingUpdate != nil {
@@ -224,9 +221,9 @@ func statefulSetGoal(set *appsv1.StatefulSet) goal {
 	g.counts = nil
 	if !g.behind {
 		g.counts = func(pod *corev1.Pod) bool {
-			ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-"))
+			ordinal, ok := ordinalAfter(set.Name, pod.Name)
 			index := ordinal - first
-			return err == nil && controls(set, pod) && index >= 0 && index < replicas &&
+			return ok && controls(set, pod) && index >= 0 && index < replicas &&
 				(index < spared || pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.Status.UpdateRevision)
 		}
 	}
@@ -241,14 +238,10 @@ func jobGoal(job *batchv1.Job) goal {
 	if job.Spec.Completions == nil && g.succeeded > 0 { // after one success, it starts no more pods
 		g.expected = min(g.expected, g.succeeded+int(job.Status.Active))
 	}
-	for _, c := range job.Status.Conditions {
-		switch {
-		case c.Status != corev1.ConditionTrue:
-		case c.Type == batchv1.JobComplete:
-			g.finished = true
-		case c.Type == batchv1.JobFailed:
-			g.failure = fmt.Errorf("%w: %s: %s", ErrFailed, c.Reason, c.Message)
-		}
+	if end := jobEnd(job); end != nil && end.Type == batchv1.JobFailed {
+		g.failure = jobFailure(end)
+	} else {
+		g.finished = end != nil
 	}
 	return g
 }

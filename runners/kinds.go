@@ -18,15 +18,15 @@ import (
 type kindClient struct {
 	get    func(ctx context.Context, name string) (metav1.Object, error)
 	create func(ctx context.Context, obj metav1.Object) (metav1.Object, error)
-	patch  func(ctx context.Context, name string, patch workloadPatch) error
+	patch  func(ctx context.Context, name string, patch workloadPatch) (metav1.Object, error)
 	delete func(ctx context.Context, name string, opts metav1.DeleteOptions) error
 }
 
-// A workloadPatch is a merge patch. With a UID, it is refused for any other object of the name.
+// A workloadPatch is a merge patch, in which null removes. With a UID, it is refused for any other object of the name.
 type workloadPatch struct {
 	Metadata struct {
-		UID         types.UID         `json:"uid,omitempty"`
-		Annotations map[string]string `json:"annotations,omitempty"`
+		UID         types.UID          `json:"uid,omitempty"`
+		Annotations map[string]*string `json:"annotations,omitempty"`
 	} `json:"metadata,omitzero"`
 	Spec struct {
 		Replicas    *int32 `json:"replicas,omitempty"`
@@ -48,12 +48,12 @@ func untyped[T metav1.Object](c interface {
 		create: func(ctx context.Context, obj metav1.Object) (metav1.Object, error) {
 			return c.Create(ctx, obj.(T), metav1.CreateOptions{})
 		},
-		patch: func(ctx context.Context, name string, patch workloadPatch) error {
+		patch: func(ctx context.Context, name string, patch workloadPatch) (metav1.Object, error) {
 			data, err := json.Marshal(patch)
-			if err == nil {
-				_, err = c.Patch(ctx, name, types.MergePatchType, data, metav1.PatchOptions{})
+			if err != nil {
+				return nil, err
 			}
-			return err
+			return c.Patch(ctx, name, types.MergePatchType, data, metav1.PatchOptions{})
 		},
 		delete: c.Delete,
 	}
@@ -61,7 +61,7 @@ func untyped[T metav1.Object](c interface {
 
 // client is for a valid reference.
 func (r Ref) client(c kubernetes.Interface) kindClient {
-	switch ns := r.namespace(); r.Kind {
+	switch ns := orDefault(r.Namespace); r.Kind {
 	case ReplicationController:
 		return untyped(c.CoreV1().ReplicationControllers(ns))
 	case ReplicaSet:

@@ -9,20 +9,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 )
 
-// rescueTimeout bounds the one call that puts back the replicas of a restart that failed.
-const rescueTimeout = 10 * time.Second
-
 // Members works on the pods of a StatefulSet, each known by its ordinal: the number in its name, which counts
 // from spec.ordinals.start. Every call reads the StatefulSet anew, and each wait within it has the whole timeout.
+// If the StatefulSet is deleted or replaced during a call, the error wraps [ErrDeleted].
 type Members struct {
 	// Container names the one that commands run in. If empty, it is kubectl's choice:
 	// that of the annotation kubectl.kubernetes.io/default-container, or else the first.
@@ -36,7 +34,7 @@ type Members struct {
 
 // NewMembers returns the members of a StatefulSet. It makes no call. The executor may be nil if no command is to be run.
 func NewMembers(c kubernetes.Interface, executor Executor, namespace, name string, opts ...Option) (*Members, error) {
-	config, err := configFor(c, opts, name)
+	config, err := configFor(c, opts, namespace, name)
 	if err != nil {
 		return nil, err
 	}
@@ -54,19 +52,19 @@ func (m *Members) BringUp(ctx context.Context, n int, started func(ctx context.C
 		for i := range n {
 			ordinal := firstOrdinal(set) + i
 			if i >= memberCount(set) {
-				if err := m.scale(ctx, i+1); err != nil {
+				if err := m.scale(ctx, set, i+1); err != nil {
 					return err
 				}
 			}
 			if started != nil {
-				if _, err := m.await(ctx, func(r *roster) string { return r.lacks(ordinal, m.runs) }); err != nil {
+				if _, err := m.await(ctx, set, func(r *roster) string { return r.lacks(ordinal, m.runs) }); err != nil {
 					return err
 				}
 				if err := started(ctx, ordinal); err != nil {
 					return fmt.Errorf("member %d: %w", ordinal, err)
 				}
 			}
-			if _, err := m.await(ctx, func(r *roster) string { return r.lacks(ordinal, memberReady) }); err != nil {
+			if _, err := m.await(ctx, set, func(r *roster) string { return r.lacks(ordinal, memberReady) }); err != nil {
 				return err
 			}
 			m.config.logger.InfoContext(ctx, "a member is ready", "statefulset", m.namespace+"/"+m.name, "ordinal", ordinal)
@@ -77,58 +75,7 @@ func (m *Members) BringUp(ctx context.Context, n int, started func(ctx context.C
 
 // WaitUntilReady waits until every member is there and Ready.
 func (m *Members) WaitUntilReady(ctx context.Context) error {
-	return m.do(ctx, "wait for", func(*appsv1.StatefulSet) error { return m.awaitReady(ctx) })
-}
-
-// Restart scales the StatefulSet to zero, waits until its pods are gone, scales it back and waits until they are Ready.
-// If that fails half way, it still tries to scale it back. Where scaling down would delete the claims, by
-// persistentVolumeClaimRetentionPolicy, it deletes all the pods at once instead.
-func (m *Members) Restart(ctx context.Context) error {
-	return m.do(ctx, "restart", func(set *appsv1.StatefulSet) error {
-		restart := m.scaleDownAndUp
-		if policy := set.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
-			restart = m.replacePods
-		}
-		if err := restart(ctx, set); err != nil {
-			return err
-		}
-		return m.awaitReady(ctx)
-	})
-}
-
-func (m *Members) scaleDownAndUp(ctx context.Context, set *appsv1.StatefulSet) error {
-	err := m.scale(ctx, 0)
-	if err == nil {
-		_, err = m.await(ctx, (*roster).leftOver)
-	}
-	if err == nil {
-		err = m.scale(ctx, memberCount(set))
-	}
-	if err == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rescueTimeout)
-	defer cancel()
-	return errors.Join(err, during(m.setReplicas(ctx, memberCount(set)), "scale back to %d", memberCount(set)))
-}
-
-func (m *Members) replacePods(ctx context.Context, _ *appsv1.StatefulSet) error {
-	old, err := m.await(ctx, func(*roster) string { return "" })
-	if err != nil {
-		return err
-	}
-	return m.config.clear(ctx, func(ctx context.Context) (string, error) {
-		now, err := m.read(ctx)
-		if err != nil {
-			return "", err
-		}
-		for ordinal, pod := range now.pods {
-			if was := old.pods[ordinal]; was == nil || was.UID != pod.UID {
-				delete(now.pods, ordinal)
-			}
-		}
-		return now.leftOver(), m.deletePods(ctx, now)
-	})
+	return m.do(ctx, "wait for", func(set *appsv1.StatefulSet) error { return m.awaitReady(ctx, set) })
 }
 
 // DeleteMember deletes a member's pod and waits until it is gone. For its successor, call [Members.WaitUntilReady].
@@ -137,7 +84,7 @@ func (m *Members) DeleteMember(ctx context.Context, ordinal int) error {
 		if err := checkOrdinals(set, ordinal); err != nil {
 			return err
 		}
-		return deleteNamed(ctx, m.config, untyped(m.client.CoreV1().Pods(m.namespace)), memberName(set, ordinal))
+		return deleteNamed(ctx, m.config, untyped(m.client.CoreV1().Pods(m.namespace)), memberName(set, ordinal), nil)
 	})
 }
 
@@ -157,24 +104,32 @@ func (m *Members) do(ctx context.Context, verb string, work func(*appsv1.Statefu
 	return during(err, "%s statefulset %s/%s", verb, m.namespace, m.name)
 }
 
-func (m *Members) scale(ctx context.Context, replicas int) error {
-	return during(m.config.insist(ctx, func(ctx context.Context) error { return m.setReplicas(ctx, replicas) }), "scale to %d", replicas)
+func (m *Members) scale(ctx context.Context, set *appsv1.StatefulSet, replicas int) error {
+	return during(m.config.insist(ctx, func(ctx context.Context) error { return m.setReplicas(ctx, set, replicas, nil) }), "scale to %d", replicas)
 }
 
-func (m *Members) setReplicas(ctx context.Context, replicas int) error {
+// setReplicas also sets or removes a restart's note.
+func (m *Members) setReplicas(ctx context.Context, set *appsv1.StatefulSet, replicas int, note *string) error {
 	var patch workloadPatch
+	patch.Metadata.UID, patch.Metadata.Annotations = set.UID, map[string]*string{restartAnnotation: note}
 	patch.Spec.Replicas = ptr.To(int32(replicas))
-	return untyped(m.client.AppsV1().StatefulSets(m.namespace)).patch(ctx, m.name, patch)
-}
-
-func (m *Members) awaitReady(ctx context.Context) error {
-	_, err := m.await(ctx, func(r *roster) string { return r.anyLacks(memberReady) })
+	_, err := untyped(m.client.AppsV1().StatefulSets(m.namespace)).patch(ctx, m.name, patch)
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsInvalid(err) { // perhaps for the UID
+		if _, lookup := m.reread(ctx, set); errors.Is(lookup, ErrDeleted) {
+			return lookup
+		}
+	}
 	return err
 }
 
-func (m *Members) await(ctx context.Context, obstacle func(*roster) string) (r *roster, err error) {
+func (m *Members) awaitReady(ctx context.Context, set *appsv1.StatefulSet) error {
+	_, err := m.await(ctx, set, func(r *roster) string { return r.anyLacks(memberReady) })
+	return err
+}
+
+func (m *Members) await(ctx context.Context, set *appsv1.StatefulSet, obstacle func(*roster) string) (r *roster, err error) {
 	err = m.config.clear(ctx, func(ctx context.Context) (string, error) {
-		if r, err = m.read(ctx); err != nil {
+		if r, err = m.read(ctx, set); err != nil {
 			return "", err
 		}
 		return obstacle(r), nil
@@ -188,8 +143,17 @@ type roster struct {
 	pods map[int]*corev1.Pod
 }
 
-func (m *Members) read(ctx context.Context) (*roster, error) {
-	set, err := m.client.AppsV1().StatefulSets(m.namespace).Get(ctx, m.name, metav1.GetOptions{})
+// reread keeps a call to the StatefulSet that it began with.
+func (m *Members) reread(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
+	now, err := m.client.AppsV1().StatefulSets(m.namespace).Get(ctx, m.name, metav1.GetOptions{})
+	if gone(set, now, err) {
+		return nil, ErrDeleted
+	}
+	return now, err
+}
+
+func (m *Members) read(ctx context.Context, set *appsv1.StatefulSet) (*roster, error) {
+	set, err := m.reread(ctx, set)
 	if err != nil {
 		return nil, err
 	}

@@ -28,15 +28,15 @@ func (m *Members) DeleteWithStorage(ctx context.Context) error {
 		if err := m.config.insist(ctx, s.start); err != nil {
 			return err
 		}
-		if err := m.scale(ctx, 0); err != nil {
+		if err := m.scale(ctx, set, 0); err != nil {
 			return err
 		}
-		for _, stage := range []look{m.removePods, s.remove} {
+		for _, stage := range []look{s.removePods, s.remove} {
 			if err := m.config.clear(ctx, stage); err != nil {
 				return err
 			}
 		}
-		return deleteNamed(ctx, m.config, untyped(m.client.AppsV1().StatefulSets(m.namespace)), m.name)
+		return deleteNamed(ctx, m.config, untyped(m.client.AppsV1().StatefulSets(m.namespace)), m.name, set)
 	})
 	if !found && apierrors.IsNotFound(err) {
 		return nil
@@ -45,12 +45,12 @@ func (m *Members) DeleteWithStorage(ctx context.Context) error {
 }
 
 // removePods does not leave them to the controller, which waits for ever on members that are not Ready.
-func (m *Members) removePods(ctx context.Context) (string, error) {
-	r, err := m.read(ctx)
+func (s *memberStorage) removePods(ctx context.Context) (string, error) {
+	r, err := s.read(ctx, s.set)
 	if err != nil {
 		return "", err
 	}
-	return r.leftOver(), m.deletePods(ctx, r)
+	return r.leftOver(), s.deletePods(ctx, r)
 }
 
 func (m *Members) deletePods(ctx context.Context, r *roster) error {

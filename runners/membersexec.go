@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/util/exec"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/runners/internal/arguments"
 )
 
 // An Executor runs a command in a running container. A simulated cluster is one, and package podexec has that of
@@ -39,8 +41,8 @@ func (m *Members) Exec(ctx context.Context, ordinal int, command ...string) (std
 // that fails, and returns the standard output of each, by ordinal, and all their errors.
 func (m *Members) ExecAll(ctx context.Context, command ...string) (map[int]string, error) {
 	outputs := map[int]string{}
-	return outputs, m.doExec(ctx, "exec in", [][]string{command}, func(*appsv1.StatefulSet) error {
-		return m.inEach(ctx, func(ordinal int, pod *corev1.Pod) (err error) {
+	return outputs, m.doExec(ctx, "exec in", [][]string{command}, func(set *appsv1.StatefulSet) error {
+		return m.inEach(ctx, set, func(ordinal int, pod *corev1.Pod) (err error) {
 			outputs[ordinal], err = m.run(ctx, pod, command)
 			return err
 		})
@@ -49,8 +51,8 @@ func (m *Members) ExecAll(ctx context.Context, command ...string) (map[int]strin
 
 // CheckHostnames runs "hostname" in every member. If one's is not its pod's name, the error wraps [ErrUnexpected].
 func (m *Members) CheckHostnames(ctx context.Context) error {
-	return m.doExec(ctx, "check the hostnames of", nil, func(*appsv1.StatefulSet) error {
-		return m.inEach(ctx, func(_ int, pod *corev1.Pod) error {
+	return m.doExec(ctx, "check the hostnames of", nil, func(set *appsv1.StatefulSet) error {
+		return m.inEach(ctx, set, func(_ int, pod *corev1.Pod) error {
 			output, err := m.probe(ctx, pod, "hostname")
 			got := strings.TrimSpace(output)
 			if ptr.Deref(pod.Spec.SetHostnameAsFQDN, false) {
@@ -71,8 +73,8 @@ func (m *Members) CheckMount(ctx context.Context, folder string) error {
 		return fmt.Errorf("runners: the folder %q must be an absolute path", folder)
 	}
 	folder = path.Clean(folder)
-	return m.doExec(ctx, "check the mounts of", nil, func(*appsv1.StatefulSet) error {
-		return m.inEach(ctx, func(_ int, pod *corev1.Pod) error {
+	return m.doExec(ctx, "check the mounts of", nil, func(set *appsv1.StatefulSet) error {
+		return m.inEach(ctx, set, func(_ int, pod *corev1.Pod) error {
 			mounted, writable := mountAt(pod, m.containerOf(pod), folder)
 			if !mounted {
 				return fmt.Errorf("%w: the container %s of %s mounts no volume at %s", ErrUnexpected, m.containerOf(pod), pod.Name, folder)
@@ -110,7 +112,7 @@ func (m *Members) CheckReplication(ctx context.Context, r Replication) error {
 			return err
 		}
 		return m.config.clear(ctx, func(ctx context.Context) (string, error) {
-			now, err := m.read(ctx)
+			now, err := m.read(ctx, set)
 			if err != nil {
 				return "", err
 			}
@@ -130,7 +132,7 @@ func (m *Members) doExec(ctx context.Context, verb string, commands [][]string, 
 	if slices.ContainsFunc(commands, func(command []string) bool { return len(command) == 0 }) {
 		return errors.New("runners: a command must not be empty")
 	}
-	if m != nil && m.config != nil && isNilValue(m.executor) {
+	if m != nil && m.config != nil && arguments.IsNil(m.executor) {
 		return errors.New("runners: to run commands, give NewMembers an Executor")
 	}
 	return m.do(ctx, verb, work)
@@ -140,15 +142,15 @@ func (m *Members) execOnce(ctx context.Context, set *appsv1.StatefulSet, ordinal
 	if err := checkOrdinals(set, ordinal); err != nil {
 		return "", err
 	}
-	r, err := m.await(ctx, func(r *roster) string { return r.lacks(ordinal, m.runs) })
+	r, err := m.await(ctx, set, func(r *roster) string { return r.lacks(ordinal, m.runs) })
 	if err != nil {
 		return "", err
 	}
 	return m.run(ctx, r.pods[ordinal], command)
 }
 
-func (m *Members) inEach(ctx context.Context, visit func(ordinal int, pod *corev1.Pod) error) error {
-	r, err := m.await(ctx, func(r *roster) string { return r.anyLacks(m.runs) })
+func (m *Members) inEach(ctx context.Context, set *appsv1.StatefulSet, visit func(ordinal int, pod *corev1.Pod) error) error {
+	r, err := m.await(ctx, set, func(r *roster) string { return r.anyLacks(m.runs) })
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ type PreparedNodes struct {
 // PrepareNodes applies each strategy to nodes that no earlier one took, and retries conflicts. If one finds
 // too few, nothing is changed and the error wraps [ErrUnexpected]. Whatever the error, the result can be cleaned up.
 func PrepareNodes(ctx context.Context, c kubernetes.Interface, strategies []NodeStrategy, opts ...Option) (*PreparedNodes, error) {
-	config, err := configFor(c, opts)
+	config, err := configFor(c, opts, "")
 	if err != nil {
 		return &PreparedNodes{}, err
 	}
@@ -50,6 +50,7 @@ func PrepareNodes(ctx context.Context, c kubernetes.Interface, strategies []Node
 			return p, fmt.Errorf("runners: node strategy %d: %w", i, err)
 		}
 	}
+	config = config.fromNow()
 	err = config.insist(ctx, func(ctx context.Context) error {
 		nodes, err := p.client.List(ctx, metav1.ListOptions{})
 		if err != nil {
@@ -58,7 +59,7 @@ func PrepareNodes(ctx context.Context, c kubernetes.Interface, strategies []Node
 		return p.assign(strategies, nodes.Items)
 	})
 	if err == nil {
-		err = p.each(ctx, "prepare", (*nodeEdit).apply, true)
+		err = config.inRounds(ctx, p.chores("prepare", (*nodeEdit).apply), true)
 	}
 	return p, during(err, "prepare nodes")
 }
@@ -69,15 +70,14 @@ func (p *PreparedNodes) CleanUp(ctx context.Context) error {
 	if p == nil || len(p.edits) == 0 {
 		return nil
 	}
-	return during(p.each(ctx, "clean up", (*nodeEdit).undo, false), "clean up nodes")
+	return during(p.config.inRounds(ctx, p.chores("clean up", (*nodeEdit).undo), false), "clean up nodes")
 }
 
-func (p *PreparedNodes) each(ctx context.Context, verb string, do func(*nodeEdit, context.Context) error, eager bool) error {
-	var chores []*chore
+func (p *PreparedNodes) chores(verb string, do func(*nodeEdit, context.Context) error) (chores []*chore) {
 	for _, edit := range p.edits {
 		chores = append(chores, &chore{what: verb + " node " + edit.name, try: func(ctx context.Context) error { return do(edit, ctx) }})
 	}
-	return p.config.inRounds(ctx, chores, eager)
+	return chores
 }
 
 func (p *PreparedNodes) assign(strategies []NodeStrategy, nodes []corev1.Node) error {

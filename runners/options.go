@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"reflect"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/runners/internal/arguments"
 	"github.com/fakecluster/fakecluster/runners/internal/polling"
 )
 
@@ -30,6 +31,7 @@ type config struct {
 	timeout, interval time.Duration
 	logger            *slog.Logger
 	parallelism       int
+	start             *time.Time // of the timeout, if several loops share it
 
 	progress     func(StartupStatus)
 	csv          *progressCSV
@@ -44,6 +46,7 @@ type config struct {
 func WithClock(clock Clock) Option { return Option{func(c *config) { c.clock = clock }} }
 
 // WithTimeout bounds a runner, with all its calls and waits. The default is ten minutes.
+// Only the methods of [Members] give it to each of their waits.
 func WithTimeout(d time.Duration) Option { return Option{func(c *config) { c.timeout = d }} }
 
 // WithPollInterval sets the time between polls. The default is a second.
@@ -62,7 +65,7 @@ func WithProgress(f func(StartupStatus)) Option { return Option{func(c *config) 
 // A failure to write ends the wait.
 func WithCSV(w io.Writer) Option {
 	var rows *progressCSV
-	if !isNilValue(w) {
+	if !arguments.IsNil(w) {
 		rows = &progressCSV{out: csv.NewWriter(w)}
 	}
 	return Option{func(c *config) { c.csv = rows }}
@@ -99,7 +102,7 @@ func newConfig(opts []Option) (*config, error) {
 		}
 	}
 	switch {
-	case isNilValue(c.clock):
+	case arguments.IsNil(c.clock):
 		return nil, errors.New("runners: the clock is nil")
 	case c.timeout <= 0 || c.interval <= 0:
 		return nil, fmt.Errorf("runners: the timeout (%s) and the poll interval (%s) must be positive", c.timeout, c.interval)
@@ -115,13 +118,14 @@ func newConfig(opts []Option) (*config, error) {
 	return c, nil
 }
 
-// wait starts the timeout. The state says what the last poll saw, and why that is not enough.
-func (c *config) wait(state func() string) polling.Wait {
-	return polling.Wait{Clock: c.clock, Start: c.clock.Now(), Timeout: c.timeout, Interval: c.interval, ErrTimeout: ErrTimeout, State: state}
+// fromNow returns a copy whose loops all share one timeout, which starts now.
+func (c *config) fromNow() *config {
+	shared := *c
+	shared.start = ptr.To(c.clock.Now())
+	return &shared
 }
 
-// isNilValue also sees a nil pointer inside an interface.
-func isNilValue(v any) bool {
-	value := reflect.ValueOf(v)
-	return v == nil || value.Kind() == reflect.Pointer && value.IsNil()
+// wait starts the timeout, unless it is shared. The state says what the last poll saw, and why that is not enough.
+func (c *config) wait(state func() string) polling.Wait {
+	return polling.Wait{Clock: c.clock, Start: ptr.Deref(c.start, c.clock.Now()), Timeout: c.timeout, Interval: c.interval, ErrTimeout: ErrTimeout, State: state}
 }

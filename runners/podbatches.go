@@ -58,7 +58,7 @@ func PodsLike(template *corev1.Pod, claims ...*corev1.PersistentVolumeClaim) Pod
 // It does not wait for them to start. If a name is taken it creates nothing; at any other
 // refusal it stops. It returns the pods that it created, in the batches' order, even on error.
 func CreatePods(ctx context.Context, c kubernetes.Interface, batches []PodBatch, opts ...Option) ([]*corev1.Pod, error) {
-	config, err := configFor(c, opts)
+	config, err := configFor(c, opts, "")
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +66,12 @@ func CreatePods(ctx context.Context, c kubernetes.Interface, batches []PodBatch,
 	if err != nil {
 		return nil, fmt.Errorf("runners: %w", err)
 	}
+	for _, namespace := range order.namespaces {
+		if err := validateNames(namespace); err != nil {
+			return nil, err
+		}
+	}
+	config = config.fromNow()
 	for _, namespace := range order.namespaces {
 		if err := config.insist(ctx, func(ctx context.Context) error { return order.checkFree(ctx, c, namespace) }); err != nil {
 			return nil, fmt.Errorf("create pods in %s: %w", namespace, err)
@@ -171,19 +177,18 @@ func (o *podOrder) checkFree(ctx context.Context, c kubernetes.Interface, namesp
 
 func (p orderedPod) chore(c kubernetes.Interface, created **corev1.Pod) *chore {
 	namespace := p.pod.Namespace
-	var steps []func(context.Context) error
+	var steps []func(context.Context) (metav1.Object, error)
 	for _, claim := range p.claims {
-		steps = append(steps, creating(c.CoreV1().PersistentVolumeClaims(namespace), claim, new(*corev1.PersistentVolumeClaim)))
+		steps = append(steps, creating(untyped(c.CoreV1().PersistentVolumeClaims(namespace)), claim))
 	}
-	steps = append(steps, creating(c.CoreV1().Pods(namespace), p.pod, created))
+	steps = append(steps, creating(untyped(c.CoreV1().Pods(namespace)), p.pod))
 	return &chore{what: "create pod " + namespace + "/" + p.pod.Name, try: func(ctx context.Context) error {
 		for ; len(steps) > 0; steps = steps[1:] {
-			err := steps[0](ctx)
-			if apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`) {
-				return fmt.Errorf("%w, as the namespace is new: %w", errNotYet, err)
-			} else if err != nil {
+			obj, err := steps[0](ctx)
+			if err != nil {
 				return err
 			}
+			*created, _ = obj.(*corev1.Pod)
 		}
 		return nil
 	}}

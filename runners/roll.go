@@ -68,7 +68,7 @@ func Roll(ctx context.Context, c kubernetes.Interface, rollout Rollout, opts ...
 }
 
 func (r *Rollout) validate(namespace string) error {
-	if err := validateObjectName(namespace, r.From); err != nil {
+	if err := validateNames(namespace, r.From); err != nil {
 		return fmt.Errorf("%w (the rollout's From)", err)
 	}
 	surge, unavailable, err := r.bounds(100)
@@ -127,8 +127,11 @@ func (r *roller) run(ctx context.Context) error {
 			return err
 		}
 		var patch workloadPatch
-		patch.Metadata.UID, patch.Metadata.Annotations = r.next.UID, map[string]string{rollStepsAnnotation: strconv.Itoa(i + 1)}
-		if err := r.retry(ctx, func(ctx context.Context) error { return r.api.patch(ctx, r.next.Name, patch) }); err != nil {
+		patch.Metadata.UID, patch.Metadata.Annotations = r.next.UID, map[string]*string{rollStepsAnnotation: ptr.To(strconv.Itoa(i + 1))}
+		if err := r.retry(ctx, func(ctx context.Context) error {
+			_, err := r.api.patch(ctx, r.next.Name, patch)
+			return err
+		}); err != nil {
 			return err
 		}
 	}
@@ -218,7 +221,7 @@ func (r *roller) side(rc *corev1.ReplicationController, pods []corev1.Pod) rollS
 func (r *roller) look(ctx context.Context) (old, next rollSide, err error) {
 	controllers := r.client.CoreV1().ReplicationControllers(r.namespace)
 	to, err := controllers.Get(ctx, r.next.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || err == nil && (to.UID != r.next.UID || to.DeletionTimestamp != nil) {
+	if gone(r.next, to, err) || err == nil && to.DeletionTimestamp != nil {
 		err = ErrDeleted
 	}
 	if err != nil {
@@ -303,7 +306,7 @@ func (r *roller) resize(ctx context.Context, side rollSide, replicas int) error 
 	}
 	var patch workloadPatch
 	patch.Metadata.UID, patch.Spec.Replicas = side.rc.UID, ptr.To(int32(replicas))
-	err := r.api.patch(ctx, side.rc.Name, patch)
+	_, err := r.api.patch(ctx, side.rc.Name, patch)
 	if err == nil {
 		r.logger.Info("scaled", "workload", Ref{ReplicationController, r.namespace, side.rc.Name}.String(), "replicas", replicas)
 	}

@@ -17,11 +17,8 @@ type chore struct {
 	err  error // of the last try
 }
 
-// errNotYet marks a refusal that will pass, whatever its status code.
-var errNotYet = errors.New("not yet")
-
 func (c *chore) refused() bool {
-	return c.err != nil && !mayPass(c.err) && !errors.Is(c.err, errNotYet)
+	return c.err != nil && !mayPass(c.err)
 }
 
 // inRounds tries each chore, a bounded number at once, and a poll later those that met a transient error, so

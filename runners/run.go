@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/fakecluster/fakecluster/runners/internal/arguments"
 )
 
 // Run creates the workload that w describes, and waits for it as [Wait] does.
@@ -25,8 +28,9 @@ func Run(ctx context.Context, c kubernetes.Interface, w Workload, opts ...Option
 }
 
 // RunObject is [Run] for a ready-made object of one of the six kinds, such as an *appsv1.Deployment.
+// It completes a generateName, but does not return the name: give one that you need to know.
 func RunObject(ctx context.Context, c kubernetes.Interface, obj runtime.Object, opts ...Option) (StartupStatus, error) {
-	if isNilValue(obj) {
+	if arguments.IsNil(obj) {
 		return StartupStatus{}, errors.New("runners: the object must not be nil")
 	}
 	kind, err := kindOfWorkload(obj)
@@ -58,7 +62,7 @@ func RunObject(ctx context.Context, c kubernetes.Interface, obj runtime.Object, 
 // A DaemonSet asks for a pod on each node where its controller would put one. Pods that an update
 // strategy spares, by OnDelete or a partition, count whatever their revision. A Job need only start:
 // as many pods as it runs at once are Ready or have succeeded. One that its ttlSecondsAfterFinished
-// removes during the wait is taken to have started.
+// may have removed between two polls is taken to have started.
 //
 // The wait ends early with a [RestartError], a [PodDiffError] or a [StallError], or with
 // [ErrProgressDeadline], [ErrFailed] or [ErrDeleted].
@@ -88,7 +92,10 @@ func Scale(ctx context.Context, c kubernetes.Interface, ref Ref, replicas int32,
 		patch.Spec.Replicas = &replicas
 	}
 	w := newWorkloadWait(o, ref)
-	if err := o.retry(ctx, func(ctx context.Context) error { return w.api.patch(ctx, ref.Name, patch) }); err != nil {
+	if err := o.retry(ctx, func(ctx context.Context) (err error) {
+		w.seen, err = w.api.patch(ctx, ref.Name, patch)
+		return err
+	}); err != nil {
 		return o.result("scale", err)
 	}
 	o.logger.Info("scaled", "workload", o.subject, "replicas", replicas)
@@ -103,13 +110,14 @@ type workloadWait struct {
 	goals   goalReader
 	monitor monitor
 
-	seen metav1.Object // the workload, as it last was
+	seen   metav1.Object // the workload, as it last was
+	seenAt time.Time     // no later than that
 	// justScaled is true while a missed progress deadline may date from before the scaling.
 	justScaled bool
 }
 
 func newWorkloadWait(o *operation, ref Ref) *workloadWait {
-	return &workloadWait{operation: o, api: ref.client(o.client), name: ref.Name, goals: goalReader{operation: o}, monitor: monitor{operation: o}}
+	return &workloadWait{operation: o, api: ref.client(o.client), name: ref.Name, seenAt: o.deadline.Start, goals: goalReader{operation: o}, monitor: monitor{operation: o}}
 }
 
 func (w *workloadWait) run(ctx context.Context) error {
@@ -151,20 +159,24 @@ func (w *workloadWait) poll(ctx context.Context) (done bool, err error) {
 }
 
 func (w *workloadWait) readGoal(ctx context.Context) (goal, error) {
+	asked := w.clock.Now()
 	obj, err := w.api.get(ctx, w.name)
 	if err != nil && (w.seen == nil || !apierrors.IsNotFound(err)) {
 		return goal{}, err
 	}
-	if err == nil && obj.GetDeletionTimestamp() == nil && (w.seen == nil || w.seen.GetUID() == obj.GetUID()) {
-		w.seen = obj
-		return w.goals.read(ctx, obj)
+	if err == nil && obj.GetDeletionTimestamp() == nil && (w.seen == nil || !gone(w.seen, obj, err)) {
+		if w.seen == nil || obj.GetGeneration() >= w.seen.GetGeneration() { // a cache may be behind the caller's own write
+			w.seen, w.seenAt = obj, asked
+		}
+		return w.goals.read(ctx, w.seen)
 	}
 	if job, ok := w.seen.(*batchv1.Job); ok && job.Spec.TTLSecondsAfterFinished != nil {
 		if err == nil && obj.GetUID() == job.UID { // on its way out, it still says how it ended
 			job = obj.(*batchv1.Job)
 		}
-		g := jobGoal(job)
-		if g.finished = g.finished || err != nil; g.finished || g.failure != nil {
+		// The TTL counts from a time in whole seconds, so it can end one early.
+		g, expired := jobGoal(job), w.clock.Now().Sub(w.seenAt)+time.Second >= time.Duration(*job.Spec.TTLSecondsAfterFinished)*time.Second
+		if g.finished = g.finished || err != nil && expired; g.finished || g.failure != nil {
 			return g, nil
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/fakecluster/fakecluster/runners/internal/arguments"
 )
 
 // CreateSecret creates a Secret, once, in the default namespace unless it names one. It outlasts transient errors and lost replies.
@@ -40,13 +42,10 @@ func configMapsIn(c kubernetes.Interface, namespace string) kindClient {
 }
 
 func createData[T metav1.Object](ctx context.Context, c kubernetes.Interface, noun string, obj T, api dataClient, opts []Option) (none T, err error) {
-	if isNilValue(obj) {
+	if arguments.IsNil(obj) {
 		return none, errors.New("runners: the " + noun + " must not be nil")
 	}
-	o, err := newOperation(ctx, c, obj.GetNamespace(), noun, opts)
-	if err == nil {
-		err = validateObjectName(o.namespace, nameOrPattern(obj))
-	}
+	o, err := newOperation(ctx, c, noun, obj.GetNamespace(), nameOrPattern(obj), opts)
 	if err != nil {
 		return none, err
 	}
@@ -59,9 +58,9 @@ func createData[T metav1.Object](ctx context.Context, c kubernetes.Interface, no
 }
 
 func deleteData(ctx context.Context, c kubernetes.Interface, namespace, name string, api dataClient, opts []Option) error {
-	config, err := configFor(c, opts, name)
+	config, err := configFor(c, opts, namespace, name)
 	if err != nil {
 		return err
 	}
-	return deleteNamed(ctx, config, api(c, namespace), name)
+	return deleteNamed(ctx, config, api(c, namespace), name, nil)
 }

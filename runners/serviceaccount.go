@@ -33,7 +33,7 @@ type ServiceAccount struct {
 // It drops base's WrapTransport. It cannot see into a Transport, so it keeps one only
 // after a SelfSubjectReview through it has named the account; otherwise the error wraps [ErrUnexpected].
 func ServiceAccountConfig(ctx context.Context, c kubernetes.Interface, base *rest.Config, account ServiceAccount, opts ...Option) (*rest.Config, error) {
-	config, err := configFor(c, opts, account.Name)
+	config, err := configFor(c, opts, account.Namespace, account.Name)
 	switch {
 	case err != nil:
 		return nil, err
@@ -42,7 +42,7 @@ func ServiceAccountConfig(ctx context.Context, c kubernetes.Interface, base *res
 	case account.TokenLifetime != 0 && account.TokenLifetime < minTokenLifetime:
 		return nil, fmt.Errorf("runners: a token's lifetime (%s) must be at least %s", account.TokenLifetime, minTokenLifetime)
 	}
-	account.Namespace = orDefault(account.Namespace)
+	config, account.Namespace = config.fromNow(), orDefault(account.Namespace)
 	own := rest.AnonymousClientConfig(base)
 	own.Transport = base.Transport
 	if host, err := url.Parse(own.Host); err == nil && host.User != nil {

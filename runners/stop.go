@@ -45,7 +45,7 @@ func (o *operation) stop(ctx context.Context, api kindClient, name string) error
 			return false, err
 		}
 		obstacle := ""
-		if err == nil && now.GetUID() == workload.GetUID() {
+		if !gone(workload, now, err) {
 			obstacle = fmt.Sprintf("; the workload has the finalizers %v", now.GetFinalizers())
 		}
 		pods, err := o.listPods(ctx, workloadPods(workload))
@@ -57,21 +57,6 @@ func (o *operation) stop(ctx context.Context, api kindClient, name string) error
 		err = o.report(Startup(pods, 0), obstacle)
 		return obstacle == "" || err != nil, err
 	})
-}
-
-// deleteExactly spares another object of the same name, and does not mind if this one is gone.
-func deleteExactly(ctx context.Context, api kindClient, obj metav1.Object, policy *metav1.DeletionPropagation) error {
-	err := api.delete(ctx, obj.GetName(), metav1.DeleteOptions{PropagationPolicy: policy, Preconditions: &metav1.Preconditions{UID: ptr.To(obj.GetUID())}})
-	if apierrors.IsConflict(err) {
-		now, getErr := api.get(ctx, obj.GetName())
-		if apierrors.IsNotFound(getErr) || getErr == nil && now.GetUID() != obj.GetUID() {
-			return nil
-		}
-	}
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }
 
 // ownership returns the test for a workload's pods, which for a Deployment must outlast its ReplicaSets.

@@ -18,7 +18,7 @@ var errNoAction = errors.New("runners: the action and the function that matches 
 // to watch before the action begins, so it misses nothing. An earlier Event counts only if it is repeated.
 // The Events of nodes are in the default namespace. The timeout starts when the action returns.
 func WaitForEventAfter(ctx context.Context, c kubernetes.Interface, namespace string, action func(context.Context) error, match func(*corev1.Event) bool, opts ...Option) (found *corev1.Event, err error) {
-	config, err := configFor(c, opts)
+	config, err := configFor(c, opts, namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func repeated(before, after *corev1.Event) bool {
 // It returns that version of the node. A node that matches beforehand must first cease to, and one that
 // does not exist yet may come. It watches and times out as [WaitForEventAfter] does.
 func WaitForNodeChangeAfter(ctx context.Context, c kubernetes.Interface, name string, action func(context.Context) error, match func(*corev1.Node) bool, opts ...Option) (found *corev1.Node, err error) {
-	config, err := configFor(c, opts, name)
+	config, err := configFor(c, opts, "", name)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ var ErrOutOfBounds = errors.New("the rollout left its bounds")
 
 // WaitForDeploymentObserved waits until the controller has seen a Deployment's latest change.
 // Like the other waits for a Deployment, it returns it as last seen, even on error.
+// If it is deleted meanwhile, the error wraps [ErrDeleted].
 func WaitForDeploymentObserved(ctx context.Context, c kubernetes.Interface, namespace, name string, opts ...Option) (*appsv1.Deployment, error) {
 	return pollDeployment(ctx, c, namespace, name, opts, func(_ context.Context, d *appsv1.Deployment) (string, error) {
 		return unobserved(d), nil
@@ -81,13 +82,13 @@ func WaitForDeploymentRollout(ctx context.Context, c kubernetes.Interface, names
 }
 
 func pollDeployment(ctx context.Context, c kubernetes.Interface, namespace, name string, opts []Option, obstacle func(context.Context, *appsv1.Deployment) (string, error)) (last *appsv1.Deployment, err error) {
-	config, err := configFor(c, opts, name)
+	config, err := configFor(c, opts, namespace, name)
 	if err != nil {
 		return nil, err
 	}
 	namespace = orDefault(namespace)
 	err = config.clear(ctx, func(ctx context.Context) (string, error) {
-		d, err := c.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{})
+		d, err := getDeployment(ctx, c, namespace, name, last)
 		if err != nil {
 			return "", err
 		}
@@ -95,6 +96,15 @@ func pollDeployment(ctx context.Context, c kubernetes.Interface, namespace, name
 		return obstacle(ctx, d)
 	})
 	return last, during(err, "wait for deployment %s/%s", namespace, name)
+}
+
+// getDeployment returns ErrDeleted for one that is going, or is not the one that was seen, if any was.
+func getDeployment(ctx context.Context, c kubernetes.Interface, namespace, name string, seen *appsv1.Deployment) (*appsv1.Deployment, error) {
+	d, err := c.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{})
+	if seen != nil && gone(seen, d, err) || err == nil && d.DeletionTimestamp != nil {
+		return nil, ErrDeleted
+	}
+	return d, err
 }
 
 func unobserved(d *appsv1.Deployment) string {
@@ -138,7 +148,7 @@ func (r *boundedRollout) poll(ctx context.Context, d *appsv1.Deployment) (string
 	err := r.sets.catchUp(ctx)
 	if r.measure(); r.breach() != nil {
 		// The ReplicaSets may have followed a change that came after d was read.
-		latest, err := r.client.AppsV1().Deployments(d.Namespace).Get(ctx, d.Name, metav1.GetOptions{})
+		latest, err := getDeployment(ctx, r.client, d.Namespace, d.Name, d)
 		if err != nil {
 			return "", err
 		}

@@ -10,7 +10,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
@@ -25,7 +24,8 @@ type JobFilter struct {
 }
 
 // WaitForJobComplete waits until a Job is Complete. If it fails instead, the error wraps [ErrFailed], and if it
-// is deleted, [ErrDeleted]. It returns the Job as last seen, even on error.
+// is deleted, [ErrDeleted], as when its ttlSecondsAfterFinished is shorter than a poll.
+// It returns the Job as last seen, even on error.
 func WaitForJobComplete(ctx context.Context, c kubernetes.Interface, namespace, name string, opts ...Option) (*batchv1.Job, error) {
 	return waitForJobEnd(ctx, c, orDefault(namespace), name, batchv1.JobComplete, opts)
 }
@@ -36,13 +36,13 @@ func WaitForJobFailed(ctx context.Context, c kubernetes.Interface, namespace, na
 }
 
 func waitForJobEnd(ctx context.Context, c kubernetes.Interface, namespace, name string, want batchv1.JobConditionType, opts []Option) (last *batchv1.Job, err error) {
-	config, err := configFor(c, opts, name)
+	config, err := configFor(c, opts, namespace, name)
 	if err != nil {
 		return nil, err
 	}
 	err = config.clear(ctx, func(ctx context.Context) (string, error) {
 		job, err := c.BatchV1().Jobs(namespace).Get(ctx, name, metav1.GetOptions{})
-		if last != nil && (apierrors.IsNotFound(err) || err == nil && last.UID != job.UID) {
+		if last != nil && gone(last, job, err) {
 			return "", ErrDeleted
 		} else if err != nil {
 			return "", err
@@ -54,7 +54,7 @@ func waitForJobEnd(ctx context.Context, c kubernetes.Interface, namespace, name 
 		case end.Type == want:
 			return "", nil
 		case end.Type == batchv1.JobFailed:
-			return "", fmt.Errorf("%w: %s: %s", ErrFailed, end.Reason, end.Message)
+			return "", jobFailure(end)
 		}
 		return "", fmt.Errorf("%w: it is Complete", ErrUnexpected)
 	})
@@ -118,7 +118,7 @@ func WaitForJobsAtLeast(ctx context.Context, c kubernetes.Interface, filter JobF
 
 // wait lists the Jobs, oldest first, until they leave no obstacle.
 func (f JobFilter) wait(ctx context.Context, c kubernetes.Interface, opts []Option, aim string, obstacle func([]batchv1.Job) string) error {
-	config, err := configFor(c, opts)
+	config, err := configFor(c, opts, f.Namespace)
 	if err != nil {
 		return err
 	}
@@ -153,6 +153,10 @@ func jobEnd(job *batchv1.Job) *batchv1.JobCondition {
 		}
 	}
 	return nil
+}
+
+func jobFailure(end *batchv1.JobCondition) error {
+	return fmt.Errorf("%w: %s: %s", ErrFailed, end.Reason, end.Message)
 }
 
 func describeJob(job *batchv1.Job) string {

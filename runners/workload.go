@@ -1,8 +1,6 @@
 package runners
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 )
 
@@ -38,29 +35,14 @@ type Ref struct {
 
 // String returns the reference as in "deployment default/web".
 func (r Ref) String() string {
-	return fmt.Sprintf("%s %s/%s", strings.ToLower(string(r.Kind)), r.namespace(), r.Name)
+	return fmt.Sprintf("%s %s/%s", strings.ToLower(string(r.Kind)), orDefault(r.Namespace), r.Name)
 }
-
-func (r Ref) namespace() string { return cmp.Or(r.Namespace, metav1.NamespaceDefault) }
 
 func (r Ref) validate() error {
 	if kinds := []Kind{ReplicationController, ReplicaSet, Deployment, Job, DaemonSet, StatefulSet}; !slices.Contains(kinds, r.Kind) {
 		return fmt.Errorf("runners: the kind %q is not one of %v", r.Kind, kinds)
 	}
-	return validateObjectName(r.namespace(), r.Name)
-}
-
-func validateObjectName(namespace, name string) error {
-	if name == "" {
-		return errors.New("runners: the name must not be empty")
-	}
-	if problems := validation.IsDNS1123Subdomain(name); len(problems) > 0 {
-		return fmt.Errorf("runners: the name %q: %s", name, problems[0])
-	}
-	if problems := validation.IsDNS1123Label(namespace); len(problems) > 0 {
-		return fmt.Errorf("runners: the namespace %q: %s", namespace, problems[0])
-	}
-	return nil
+	return validateNames(r.Namespace, r.Name)
 }
 
 // A Workload describes a workload whose pods have one container, named "main". Kind, Name and Image
@@ -118,7 +100,7 @@ func (w Workload) Object() (runtime.Object, error) {
 	if len(w.Selector) == 0 {
 		selector.MatchLabels = labels
 	}
-	meta := metav1.ObjectMeta{Namespace: w.Ref().namespace(), Name: w.Name, Labels: labels}
+	meta := metav1.ObjectMeta{Namespace: orDefault(w.Namespace), Name: w.Name, Labels: labels}
 	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: w.Annotations}, Spec: w.podSpec()}
 
 	var obj runtime.Object

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/fakecluster/fakecluster/runners/internal/arguments"
 )
 
 // Node cordons a node, evicts its pods, and waits until they have gone and their volumes
@@ -69,7 +71,7 @@ func run(ctx context.Context, client kubernetes.Interface, names []string, opts 
 }
 
 func checkArguments(ctx context.Context, client kubernetes.Interface, names []string) error {
-	if v := reflect.ValueOf(client); ctx == nil || client == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+	if ctx == nil || arguments.IsNil(client) {
 		return errors.New("it needs a client and a context")
 	}
 	seen := map[string]bool{}
@@ -77,6 +79,8 @@ func checkArguments(ctx context.Context, client kubernetes.Interface, names []st
 		switch {
 		case name == "":
 			return errors.New("it needs the name of a node")
+		case len(rest.IsValidPathSegmentName(name)) > 0: // a client's own refusal would look transient
+			return fmt.Errorf("%q cannot be the name of a node", name)
 		case seen[name]:
 			return fmt.Errorf("the node %s is named twice", name)
 		}

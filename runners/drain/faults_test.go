@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fakecluster/fakecluster/kubeletsim"
+	"github.com/fakecluster/fakecluster/runners"
 	"github.com/fakecluster/fakecluster/runners/drain"
 	"github.com/fakecluster/fakecluster/sim"
 )
@@ -96,6 +97,7 @@ func TestAFailedLookupIsNotAMissingOwner(t *testing.T) {
 		inject(t, c, sim.Calls{Resource: "daemonsets.apps"}, sim.ServerError())
 		_, err := drain.Node(t.Context(), c.Client(), "node-1", force, drain.WithTimeout(time.Minute))
 		require.ErrorIs(t, err, drain.ErrTimeout)
+		require.ErrorIs(t, err, runners.ErrTimeout)
 		require.ErrorContains(t, err, "its DaemonSet agent could not be looked up")
 
 		forbid(c, "get", "daemonsets")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fakecluster/fakecluster/runners"
+	"github.com/fakecluster/fakecluster/runners/internal/arguments"
 	"github.com/fakecluster/fakecluster/runners/internal/polling"
 )
 
@@ -97,7 +98,7 @@ func newConfig(opts []Option) (*config, error) {
 		}
 	}
 	switch broken := slices.IndexFunc(c.policy.Rules, func(r Rule) bool { return r.Decide == nil }); {
-	case c.clock == nil:
+	case arguments.IsNil(c.clock):
 		return nil, errors.New("the clock is nil")
 	case c.timeout <= 0:
 		return nil, fmt.Errorf("the timeout must be positive, not %s", c.timeout)

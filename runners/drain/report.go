@@ -8,13 +8,15 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/fakecluster/fakecluster/runners"
 )
 
 var (
 	// ErrBlocked is wrapped by the error of a drain that waiting would not help.
 	ErrBlocked = errors.New("blocked")
-	// ErrTimeout is wrapped by the error of a drain that ran out of time.
-	ErrTimeout = errors.New("timed out")
+	// ErrTimeout is wrapped by the error of a drain that ran out of time. It is that of package runners.
+	ErrTimeout = runners.ErrTimeout
 	// ErrNotStarted is wrapped by the error of a node whose turn never came.
 	ErrNotStarted = errors.New("not started")
 )

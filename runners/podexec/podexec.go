@@ -50,6 +50,8 @@ func (e *Executor) Exec(ctx context.Context, namespace, pod, container string, c
 	switch {
 	case e == nil || e.client == nil:
 		return "", "", errors.New("podexec: make the Executor with New")
+	case ctx == nil:
+		return "", "", errors.New("podexec: the context must not be nil")
 	case pod == "" || len(command) == 0:
 		return "", "", errors.New("podexec: the pod's name and the command must not be empty")
 	}

@@ -1,6 +1,7 @@
 package podexec_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -49,6 +50,9 @@ func TestARefusedWebSocketFallsBackToSPDY(t *testing.T) {
 		require.Error(t, err)
 	}
 	_, _, err = executor.Exec(t.Context(), "", "db-0", "")
+	require.Error(t, err)
+	var none context.Context
+	_, _, err = executor.Exec(none, "", "db-0", "", "true")
 	require.Error(t, err)
 	require.Empty(t, requests)
 }

@@ -33,10 +33,16 @@ func (SystemClock) Sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
+// ErrNotYet marks a refusal that will pass, whatever its status code.
+var ErrNotYet = errors.New("not yet")
+
 // Transient reports whether the same call may succeed later: after a fault of the
 // network or the server, throttling, or a conflict. A context's error is not
 // transient, nor is a failure to agree on TLS.
 func Transient(err error) bool {
+	if errors.Is(err, ErrNotYet) {
+		return true
+	}
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {
 		return !ended(err) && !untrusted(err)
