@@ -43,6 +43,7 @@ type config struct {
 	keepActions bool
 	timeLimit   time.Duration
 	stallLimit  time.Duration
+	report      string
 }
 
 func newConfig(opts []Option) (*config, error) {
@@ -193,6 +194,20 @@ func WithTimeLimit(d time.Duration) Option {
 	return Option{func(c *config) error {
 		if c.timeLimit = min(d, 200*365*24*time.Hour); d <= 0 {
 			return fmt.Errorf("sim.WithTimeLimit(%s): the limit must be positive", d)
+		}
+		return nil
+	}}
+}
+
+// WithReport has [Test] write the cluster's [Timeline] to the file at path when the test
+// ends, pass or fail, and log where. It makes missing folders. With [New], use [Cluster.Record].
+//
+// Without it, a test that fails writes its timeline into the folder that the
+// environment variable FAKECLUSTER_REPORTS names, if that is set.
+func WithReport(path string) Option {
+	return Option{func(c *config) error {
+		if c.report = path; path == "" {
+			return errors.New(`sim.WithReport(""): give the path of a file, such as "drain.html"`)
 		}
 		return nil
 	}}

@@ -3,6 +3,7 @@ package sim
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync/atomic"
 	"testing"
 
@@ -25,6 +26,10 @@ func Test(t *testing.T, f func(*testing.T, *Cluster), opts ...Option) {
 	}
 	var cluster atomic.Pointer[Cluster]
 	var diagnosis atomic.Pointer[string]
+	var timeline atomic.Pointer[Timeline]
+	reports := os.Getenv(reportsVariable)
+	// Deferred, since a skip ends this goroutine.
+	defer func() { t.Helper(); timeline.Load().report(t, config.report, reports, config.seed) }()
 	// The first diagnosis is kept, since cleanups may take the evidence away.
 	diagnoseIfFailed := func(t *testing.T) {
 		if t.Failed() && diagnosis.Load() == nil {
@@ -40,6 +45,9 @@ func Test(t *testing.T, f func(*testing.T, *Cluster), opts ...Option) {
 				t.Fatal(err)
 			}
 			cluster.Store(c)
+			if config.report != "" || reports != "" {
+				timeline.Store(c.Record())
+			}
 			t.Cleanup(func() {
 				_ = c.Advance(0) // lets informers see their context end before their watches do
 				if err := errors.Join(c.violated(), c.problems()); err != nil {
