@@ -102,8 +102,8 @@ func TestCase11ASuccessorOfTheSameNameIsLeftAlone(t *testing.T) {
 			if attempts++; attempts == 2 { // after the refusal, and after the list that still showed it
 				require.NoError(t, b.budgets().Delete(b.ctx, "web", metav1.DeleteOptions{}))
 				require.NoError(t, b.pods.Delete(b.ctx, "web-0", *metav1.NewDeleteOptions(0)))
-				// It need not run, and KWOK at times overlooks a pod that so quickly takes another's name.
-				b.ok(b.pods.Create(b.ctx, sim.Pod("web-0", sim.InNamespace(b.ns), sim.OnNode(other)), metav1.CreateOptions{}))
+				time.Sleep(2 * time.Second) // KWOK deletes a terminating pod by name, which must not hit the successor
+				b.addPod("web-0", func(p *corev1.Pod) { p.Spec.NodeName = other })
 			}
 		})
 
