@@ -66,12 +66,15 @@ type DrainFunc func(ctx context.Context, client kubernetes.Interface, node strin
 // A function may wait for as long as the node is blocked: its context is cancelled once nothing has
 // changed for a while (see [WithPatience]). If a fault kills it, it is called again.
 //
+// In the cases whose node stays blocked, the context has a deadline instead, and the error must name the cause.
+//
 // It may leave mirror pods, DaemonSets' pods, finished pods, pods past their deadline, and those that tolerate the cordon.
 // It may refuse a node that has a pod without a controller, with an emptyDir or hostPath volume, of kube-system,
 // under two budgets, or with the opt-out of cluster-autoscaler, Karpenter or Cluster API.
 func Drain(f DrainFunc, opts ...Option) *Check {
 	return newCheck(subject{
 		name: "drain", defaultRuns: 300, generate: Drains, judge: func(t *trial) { judgeDrain(t, f) },
+		cases: func() []fieldCase { return drainCases(f) },
 		situations: []string{
 			podHadToLeave, drainSucceeded, drainFailed, drainInterrupted, evictionRefused, slowPod, latePod, replacedPod, cordonedBefore, refusablePod,
 		},
