@@ -47,6 +47,9 @@ func (l *timeline) record(st *stage) {
 			l.atFirst = append(l.atFirst, store.Sort(st.engine.Store.Table(resource).Select(store.Query{}))...)
 		}
 		st.engine.Trace.Subscribe(func(e *trace.Entry) {
+			if e.Verb == trace.Event {
+				return
+			}
 			l.mu.Lock()
 			defer l.mu.Unlock()
 			byUser := !e.Simulated && e.Resource.Kind != "Event" && e.Resource.Kind != "Lease"
