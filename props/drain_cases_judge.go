@@ -45,7 +45,7 @@ type drainEnd struct {
 	at                     time.Time
 	expired                bool
 	everCordoned, cordoned bool
-	attached               []corev1.AttachedVolume
+	attached               bool
 }
 
 func (d demands) judge(t *trial, f DrainFunc) {
@@ -70,7 +70,7 @@ func (d demands) judge(t *trial, f DrainFunc) {
 		st.read(func() {
 			end.at, end.expired = time.Now(), ctx.Err() != nil
 			if n := st.storedNode(); n != nil {
-				end.cordoned, end.attached = n.Spec.Unschedulable, n.Status.VolumesAttached
+				end.cordoned, end.attached = n.Spec.Unschedulable, len(n.Status.VolumesAttached) > 0
 			}
 		})
 		return err
@@ -83,8 +83,8 @@ func (d demands) judge(t *trial, f DrainFunc) {
 func (d demands) judgeEnd(st *stage, end drainEnd) {
 	err := st.code.err
 	if err == nil {
-		if d.also == VolumesLeftAttached && len(end.attached) > 0 {
-			st.failAt(end.at, d.also, "the drain returned nil, but "+string(end.attached[0].Name)+" is still attached to "+st.node+": if the machine goes now, the replacement waits six minutes for it")
+		if d.also == VolumesLeftAttached && end.attached {
+			st.failAt(end.at, d.also, "the drain returned nil, but the volume of a pod that has left is still attached to "+st.node+": if the machine goes now, the replacement waits six minutes for it")
 		}
 		return
 	}

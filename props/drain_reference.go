@@ -53,6 +53,7 @@ func (j *drainJudge) canAct() (can bool) {
 
 // canEmpty ends the faults, cordons the node, and evicts until it is empty or nothing changes any more. It takes the lock.
 func (j *drainJudge) canEmpty() (empty bool) {
+	time.Sleep(time.Millisecond) // keeps what follows out of the failure's timeline
 	j.player.endFaults()
 	_ = j.request(trace.Patch, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: j.node}}, []byte(`{"spec":{"unschedulable":true}}`))
 	for began := time.Now(); ; time.Sleep(referencePoll) {

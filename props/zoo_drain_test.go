@@ -1,12 +1,16 @@
 package props_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/fakecluster/fakecluster/props"
+	"github.com/fakecluster/fakecluster/runners/drain"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -31,6 +35,7 @@ func TestZooOfDrainers(t *testing.T) {
 	add(failedListIsEmpty, props.PodsLeft)
 	add(ignoresCordonError, props.LeftSchedulable, props.EvictionLoop)
 	add(cordonMeansDone, props.PodsLeft)
+	add(marksTooSoon, props.PodsLeft)
 	add(noBackOff, props.APIFlooded)
 	add(inOrder, props.Hung)
 	add(awaitsFinished, props.Hung)
@@ -45,7 +50,7 @@ func TestZooOfDrainers(t *testing.T) {
 
 func TestDrainStylesRaiseNoAlarm(t *testing.T) {
 	t.Run(string(plainDrainer), props.Drain(plainDrainer.drain).Run)
-	for _, q := range []quirk{taints, goroutinePerPod, oneAtATime, deletesUnbudgeted, watches} {
+	for _, q := range []quirk{taints, goroutinePerPod, oneAtATime, deletesUnbudgeted, surges, watches} {
 		t.Run(string(q), props.Drain(q.drain, props.WithRuns(60)).Run)
 	}
 }
@@ -53,6 +58,20 @@ func TestDrainStylesRaiseNoAlarm(t *testing.T) {
 func TestOurDrainPassesTheCases(t *testing.T) {
 	t.Run("fake", props.Drain(ourDrain).Cases)
 	t.Run("HTTP", props.Drain(ourDrain, props.OverHTTP()).Cases)
+}
+
+func TestOurDrainPassesTheCasesWithTheirOptions(t *testing.T) {
+	for number, opt := range map[int]drain.Option{
+		4:  drain.WithTimeout(time.Minute),
+		10: drain.WithPolicy(drain.Karpenter()),
+		13: drain.WithPolicy(drain.Default().With(drain.ClusterAPILabel())),
+		14: drain.WithPolicy(drain.Default().With(drain.Overdue(time.Minute))),
+	} {
+		require.Nil(t, props.Drain(func(ctx context.Context, c kubernetes.Interface, node string) error {
+			_, err := drain.Node(ctx, c, node, opt)
+			return err
+		}).TryDrainCase(t, number), "case %d", number)
+	}
 }
 
 func TestEachDrainCaseCatchesItsFault(t *testing.T) {

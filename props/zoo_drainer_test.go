@@ -40,6 +40,7 @@ const (
 	failedListIsEmpty  quirk = "takes a failed list for an empty node"
 	ignoresCordonError quirk = "ignores an error of the cordon"
 	cordonMeansDone    quirk = "takes a cordoned node for a drained one"
+	marksTooSoon       quirk = "marks the node as drained first, and is killed"
 	noBackOff          quirk = "retries a refusal at once"
 	inOrder            quirk = "stalls on the first guarded pod"
 	awaitsFinished     quirk = "waits for finished pods to go"
@@ -56,6 +57,7 @@ const (
 	goroutinePerPod   quirk = "evicts on a goroutine for each pod"
 	oneAtATime        quirk = "has one pod terminating at a time"
 	deletesUnbudgeted quirk = "deletes pods that no budget covers"
+	surges            quirk = "scales Deployments up first"
 	watches           quirk = "watches instead of polling"
 )
 
@@ -83,13 +85,16 @@ func (q quirk) drain(ctx context.Context, client kubernetes.Interface, node stri
 		return err
 	}
 	cordoned := before != nil && before.Spec.Unschedulable
-	if cordoned && q == cordonMeansDone {
+	if cordoned && (q == cordonMeansDone || before.Annotations["example.com/drained"] == "true") {
 		return nil
 	}
 	err = d.poll(ctx, func() (bool, error) {
 		err := d.cordon(ctx, true)
 		return err == nil || apierrors.IsNotFound(err) || q == ignoresCordonError, nil
 	})
+	if err == nil && q == surges {
+		d.surge(ctx)
+	}
 	if err == nil {
 		err = d.poll(ctx, func() (bool, error) { return d.round(ctx) })
 	}
@@ -130,6 +135,9 @@ func (d *smallDrain) awaitEvent(ctx context.Context) {
 
 func (d *smallDrain) cordon(ctx context.Context, on bool) error {
 	patch := fmt.Sprintf(`{"spec":{"unschedulable":%t}}`, on)
+	if d.quirk == marksTooSoon {
+		patch = fmt.Sprintf(`{"metadata":{"annotations":{"example.com/drained":"%t"}},"spec":{"unschedulable":%[1]t}}`, on)
+	}
 	if d.quirk == taints {
 		if patch = `{"spec":{"taints":null}}`; on {
 			patch = `{"spec":{"taints":[{"key":"example.com/draining","effect":"NoSchedule"}]}}`
@@ -137,6 +145,18 @@ func (d *smallDrain) cordon(ctx context.Context, on bool) error {
 	}
 	_, err := d.client.CoreV1().Nodes().Patch(ctx, d.node, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	return err
+}
+
+// surge adds a replica to each Deployment, at best effort.
+func (d *smallDrain) surge(ctx context.Context) {
+	list, err := d.client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return
+	}
+	for _, deployment := range list.Items {
+		*deployment.Spec.Replicas++
+		_, _ = d.client.AppsV1().Deployments(deployment.Namespace).Update(ctx, &deployment, metav1.UpdateOptions{})
+	}
 }
 
 func (d *smallDrain) round(ctx context.Context) (done bool, err error) {
