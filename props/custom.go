@@ -19,7 +19,7 @@ const Failed Property = "failed"
 // customLimit is the virtual time in which a custom check's function must return.
 const customLimit = 24 * time.Hour
 
-// A Run is one scenario, as the function of a [Custom] check sees it.
+// A Run is one scenario, as the function of a [Custom] or [Controller] check sees it.
 type Run struct {
 	// Scenario must not be changed. Its Node is filled in.
 	Scenario Scenario

@@ -35,7 +35,12 @@ func scenarioObjects(generator string, s Scenario) []runtime.Object {
 	return copiesOf(s.Objects)
 }
 
-func drawChanges(t *rapid.T, objects []runtime.Object, length draw.Length, replicas Range) (changes []Change) {
+func drawChanges(t *rapid.T, objects []runtime.Object, length draw.Length, replicas Range) []Change {
+	return drawChangesDeleting(t, objects, length, replicas, 30)
+}
+
+// drawChangesDeleting makes so many in a hundred deletions, of which half are followed by a creation.
+func drawChangesDeleting(t *rapid.T, objects []runtime.Object, length draw.Length, replicas Range, deletions int) (changes []Change) {
 	objects = slices.DeleteFunc(slices.Clone(objects), func(obj runtime.Object) bool { return !shape.Changeable(obj) })
 	type plan struct{ object, verb, how, when draw.Die }
 	plans := draw.List(t, length, func(t *rapid.T) plan { return plan{draw.Roll(t), draw.Roll(t), draw.Roll(t), draw.Roll(t)} })
@@ -47,10 +52,10 @@ func drawChanges(t *rapid.T, objects []runtime.Object, length draw.Length, repli
 		}
 		obj := shape.Fresh(draw.Pick(p.object, objects...))
 		switch hasRoom := len(changes)+len(plans)-i < length.Most; {
-		case !p.verb.Chance(30):
+		case !p.verb.Chance(deletions):
 			edits := shape.Edits(obj, version, replicas.least+p.how.Below(replicas.most-replicas.least+1))
-			changes = append(changes, Change{When: when, Object: draw.Pick(p.verb/0.7, edits...)()})
-		case hasRoom && p.verb.Chance(15):
+			changes = append(changes, Change{When: when, Object: draw.Pick(p.verb/(1-draw.Die(deletions)/100), edits...)()})
+		case hasRoom && p.verb.Chance(deletions/2):
 			// The same call or a later time keeps the two in order.
 			again := pickWhen(p.when)
 			if again.Before == nil {

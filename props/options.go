@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"pgregory.net/rapid"
 
@@ -26,6 +27,7 @@ type config struct {
 	scheme         *runtime.Scheme
 	clusterOptions []sim.Option
 	setUp          []func(*sim.Cluster) error
+	normalizers    []func(*unstructured.Unstructured) bool
 }
 
 func (c *config) configure(opts []Option) error {

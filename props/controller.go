@@ -1,0 +1,122 @@
+package props
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fakecluster/fakecluster/props/internal/endstate"
+)
+
+// The properties of a controller.
+const (
+	// Diverged is an object that the controller wrote, and that ends otherwise with faults than without them.
+	Diverged Property = "diverged"
+	// KeptWriting is a controller that never leaves things alone for as long as the patience, although changes
+	// and faults are over. Writes that change nothing or are refused do not count, nor those of Leases and Events.
+	KeptWriting Property = "kept-writing"
+	// Exited is a controller that returns before its context ends, although no fault has hit, or that keeps doing so once they are over.
+	Exited Property = "exited"
+)
+
+const (
+	controllerWrote     = "the controller wrote something"
+	statesCompared      = "the states with and without faults were compared"
+	controllerRestarted = "the controller exited, and was started again"
+	healedLate          = "the state came right only after a long back-off"
+	differedAnyway      = "a difference was ignored, since it also arose without faults"
+	neverAtRest         = "the cluster never came to rest, so nothing was compared"
+)
+
+// longestBackOff is past that of a work queue's default rate limiter.
+const longestBackOff = 17 * time.Minute
+
+// Controller returns a check that a controller ends in the same state with faults as without them, and stops writing.
+// f runs it, with the run's Client or Config, until the context ends. It is called anew for each cluster, and after
+// a fault has killed it or made it return, so it must make its caches and queues itself.
+//
+// Give the objects that it acts on as [Bounds.Base]. By default 100 scenarios change them, under one to three faults
+// of calls and watches, with the [Invariants] on. Faults of nodes and pods, if [Bounds.FaultKinds] asks for them, happen in
+// both runs. So that both get the same input, these and the changes go by time: one that waits for a call comes a second after its After.
+//
+// It compares the objects that the controller wrote in either run. Have a fake of an outside service keep its state
+// in objects, through Run.Cluster.ClientFor, and they are compared too. These do not count:
+//
+//   - UIDs, generated names, template hashes, allocated addresses and times, wherever they appear
+//   - resource versions, generations, placement and restart counts; an observedGeneration is only up to date or not
+//   - Leases, Events, ControllerRevisions and a Deployment's emptied ReplicaSets
+//   - the status of a built-in kind, unless the controller wrote it
+//   - whatever also differs between two runs without faults, and what [WithNormalizer] removes
+//
+// A state that differs gets 17 minutes and the patience to come right. A resync that comes later is too late.
+func Controller(f func(context.Context, *Run) error, opts ...Option) *Check {
+	return newCheck(subject{
+		name: "controller", defaultRuns: 100, generate: controllerScenarios, judge: func(t *trial) { judgeController(t, f) },
+		situations: []string{controllerWrote, statesCompared},
+	}, f == nil, opts)
+}
+
+// WithNormalizer has a [Controller] check pass a copy of each object to f before it compares them. f may remove or
+// rewrite what depends on history, such as a count of attempts. If it returns false, the object is left out.
+func WithNormalizer(f func(*unstructured.Unstructured) (keep bool)) Option {
+	return Option{func(c *config) error {
+		if f == nil {
+			return errors.New("props.WithNormalizer: the function is nil")
+		}
+		c.normalizers = append(c.normalizers, f)
+		return nil
+	}}
+}
+
+func judgeController(t *trial, f func(context.Context, *Run) error) {
+	if err := t.scenario.validate(); err != nil {
+		t.reject(err)
+		return
+	}
+	faulty := byTime(t.scenario)
+	calm := faulty.clone()
+	calm.Faults = slices.DeleteFunc(calm.Faults, func(f Fault) bool { return !leavesMark(f.Kind) })
+
+	reference := startController(t, calm, f)
+	if !reference.rest(0) || !reference.stop() || len(calm.Faults) == len(faulty.Faults) {
+		return
+	}
+	run := startController(t, faulty, f)
+	if !run.rest(0) {
+		return
+	}
+	if run.coverFaults(); len(run.player.faultsThatHit()) > 0 {
+		t.cover(statesCompared)
+	}
+	if t.allows(Diverged) || len(reference.diff(run)) == 0 {
+		run.stop()
+		return
+	}
+	if !run.rest(longestBackOff) {
+		return
+	}
+	rested, diffs := time.Now(), reference.diff(run)
+	if !run.stop() {
+		return
+	}
+	if len(diffs) == 0 {
+		t.cover(healedLate)
+		return
+	}
+
+	// A run with another seed, and as much time, shows what differs even without faults.
+	calm.Seed++
+	second := startController(t, calm, f)
+	if !second.rest(0) || !second.rest(longestBackOff) || !second.stop() {
+		return
+	}
+	if diffs = endstate.Without(diffs, reference.diff(second)); len(diffs) == 0 {
+		t.cover(differedAnyway)
+		return
+	}
+	t.stages[1], t.stages[2] = second.stage, run.stage // the last one gives the timeline
+	t.failAt(rested, Diverged, "the controller ended in another state:"+endstate.Format(diffs))
+}

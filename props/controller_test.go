@@ -1,0 +1,77 @@
+package props_test
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fakecluster/fakecluster/props"
+	"github.com/fakecluster/fakecluster/sim"
+)
+
+func TestCorrectControllers(t *testing.T) {
+	t.Run("by name", checkMirror((*mirror).byName, flawless)().Run)
+	t.Run("generated names", checkMirror((*mirror).generated, flawless)().Run)
+	t.Run("finalizer", checkMirror((*mirror).finalized, flawless)().Run)
+	t.Run("over HTTP", checkMirror((*mirror).byName, flawless)(props.OverHTTP(), props.WithRuns(20)).Run)
+}
+
+func FuzzController(f *testing.F) { checkMirror((*mirror).generated, flawless)().Fuzz(f) }
+
+// reporter creates one ConfigMap, and exits if that fails. It is given the number of its start in this cluster.
+func reporter(value func(start int) string) func(context.Context, *props.Run) error {
+	starts := map[*sim.Cluster]int{}
+	return func(ctx context.Context, r *props.Run) error {
+		starts[r.Cluster]++
+		report := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "report"}, Data: map[string]string{"value": value(starts[r.Cluster])}}
+		if _, err := r.Client.CoreV1().ConfigMaps("default").Create(ctx, report, metav1.CreateOptions{}); err != nil {
+			return err
+		}
+		<-ctx.Done()
+		return nil
+	}
+}
+
+func TestWhatAControllerMayDifferIn(t *testing.T) {
+	s := props.Scenario{Faults: []props.Fault{{Kind: props.ServerError, Calls: sim.Calls{Times: 1}}}}
+	f := props.Controller(reporter(strconv.Itoa)).Try(t, s)
+	require.NotNil(t, f)
+	require.Equal(t, props.Diverged, f.Property)
+	require.Contains(t, f.Message, `ConfigMap default/report: data.value is "1" without faults, "2" with them`)
+
+	for name, check := range map[string]*props.Check{
+		"a time":       props.Controller(reporter(func(int) string { return time.Now().Format(time.RFC3339) })),
+		"a password":   props.Controller(reporter(func(int) string { return rand.Text() })),
+		"Allow":        props.Controller(reporter(strconv.Itoa), props.Allow(props.Diverged)),
+		"a whole kind": props.Controller(reporter(strconv.Itoa), props.WithNormalizer(func(u *unstructured.Unstructured) bool { return u.GetKind() != "ConfigMap" })),
+		"a field": props.Controller(reporter(strconv.Itoa), props.WithNormalizer(func(u *unstructured.Unstructured) bool {
+			unstructured.RemoveNestedField(u.Object, "data", "value")
+			return true
+		})),
+	} {
+		require.Nil(t, check.Try(t, s), name)
+	}
+}
+
+func TestAControllerThatExitsOrNeverWrites(t *testing.T) {
+	exits := func(context.Context, *props.Run) error { return errors.New("no") }
+	f := props.Controller(exits).Try(t, props.Scenario{})
+	require.NotNil(t, f)
+	require.Equal(t, props.Exited, f.Property)
+	require.Nil(t, props.Controller(exits, props.Allow(props.Exited)).Try(t, props.Scenario{}))
+
+	result := props.Controller(func(ctx context.Context, _ *props.Run) error {
+		<-ctx.Done()
+		return nil
+	}, props.WithRuns(10)).Find(t)
+	require.Nil(t, result.Failure)
+	require.Contains(t, result.Coverage.String(), "never  the controller wrote something")
+}
