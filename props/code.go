@@ -124,6 +124,10 @@ func (st *stage) watchCalls() {
 		}
 		w.calls++
 		if windows[call] = w; w.calls == limit+1 {
+			if st.excusesFlood != nil && time.Since(w.since) >= floodCalls*time.Millisecond && st.excusesFlood() {
+				delete(windows, call)
+				return
+			}
 			st.fail(APIFlooded, "%s made the call %q %d times in %s: it needs to back off",
 				st.name, strings.TrimSpace(call.Verb+" "+call.Resource+" "+call.Name), w.calls, time.Since(w.since).Round(time.Millisecond))
 		}

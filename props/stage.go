@@ -24,6 +24,8 @@ type stage struct {
 	nodes, pods int
 	player      *player
 	code        *code
+	// excusesFlood may be nil. It is asked only about calls between which time passes.
+	excusesFlood func() bool
 	timeline
 }
 
