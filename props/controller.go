@@ -38,7 +38,7 @@ const longestBackOff = 17 * time.Minute
 // f runs it, with the run's Client or Config, until the context ends. It is called anew for each cluster, and after
 // a fault has killed it or made it return, so it must make its caches and queues itself.
 //
-// Give the objects that it acts on as [Bounds.Base]. By default 100 scenarios change them, under one to three faults
+// Give the objects that it acts on as [Bounds.Base]. By default 300 scenarios change them, under one to three faults
 // of calls and watches, with the [Invariants] on. Faults of nodes and pods, if [Bounds.FaultKinds] asks for them, happen in
 // both runs. So that both get the same input, these and the changes go by time: one that waits for a call comes a second after its After.
 //
@@ -51,10 +51,11 @@ const longestBackOff = 17 * time.Minute
 //   - the status of a built-in kind, unless the controller wrote it
 //   - whatever also differs between two runs without faults, and what [WithNormalizer] removes
 //
+// While a fault keeps its view stale, a loop between it and the garbage collector is not [APIFlooded].
 // A state that differs gets 17 minutes and the patience to come right. A resync that comes later is too late.
 func Controller(f func(context.Context, *Run) error, opts ...Option) *Check {
 	return newCheck(subject{
-		name: "controller", defaultRuns: 100, generate: controllerScenarios, judge: func(t *trial) { judgeController(t, f) },
+		name: "controller", defaultRuns: 300, generate: controllerScenarios, judge: func(t *trial) { judgeController(t, f) },
 		situations: []string{controllerWrote, statesCompared},
 	}, f == nil, opts)
 }

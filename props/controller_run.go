@@ -44,6 +44,7 @@ func startController(t *trial, s Scenario, f func(context.Context, *Run) error) 
 	r := &controllerRun{stage: st, names: endstate.NewNames(), written: map[string]bool{}, changed: time.Now()}
 	st.read(func() { r.names.SetLiving(r.objects()) })
 	st.follow(r.observe)
+	st.excusesFlood = r.mayBeStale
 	st.launch(func(ctx context.Context, p *sim.Process) error {
 		for {
 			life, cancel := context.WithCancel(ctx)
@@ -61,6 +62,12 @@ func startController(t *trial, s Scenario, f func(context.Context, *Run) error) 
 		}
 	})
 	return r
+}
+
+// mayBeStale reports whether a fault may be hiding an owner's deletion, so that a sound controller keeps
+// making a child that the garbage collector keeps removing. An informer's back-off is at most a minute.
+func (r *controllerRun) mayBeStale() bool {
+	return time.Since(r.player.horizon()) < time.Minute && len(r.player.faultsThatHit()) > 0
 }
 
 func (r *controllerRun) noteExit(err error) {

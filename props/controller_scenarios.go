@@ -49,9 +49,11 @@ func controllerScenarios(given Bounds) *rapid.Generator[Scenario] {
 
 func controllerFaultWeight(kind FaultKind) int {
 	switch kind {
+	case LostReply:
+		return 8
 	case WatchExpiry, Killed:
 		return 6
-	case LostReply, WatchLags:
+	case WatchLags:
 		return 4
 	case Conflict, ServerError:
 		return 2

@@ -18,9 +18,9 @@ import (
 )
 
 func TestCorrectControllers(t *testing.T) {
-	t.Run("by name", checkMirror((*mirror).byName, flawless)().Run)
-	t.Run("generated names", checkMirror((*mirror).generated, flawless)().Run)
-	t.Run("finalizer", checkMirror((*mirror).finalized, flawless)().Run)
+	t.Run("by name", checkMirror((*mirror).byName, flawless)(props.WithRuns(60)).Run)
+	t.Run("generated names", checkMirror((*mirror).generated, flawless)(props.WithRuns(60)).Run)
+	t.Run("finalizer", checkMirror((*mirror).finalized, flawless)(props.WithRuns(60)).Run)
 	t.Run("over HTTP", checkMirror((*mirror).byName, flawless)(props.OverHTTP(), props.WithRuns(20)).Run)
 }
 

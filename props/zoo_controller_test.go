@@ -30,7 +30,7 @@ const (
 	dropsConflicts  flaw = "takes a conflict for success"
 	marksFirst      flaw = "records the work before it is done"
 	releasesFirst   flaw = "removes its finalizer before the clean-up"
-	dropsTombstones flaw = "misses a deletion that its watch did not see"
+	dropsTombstones flaw = "cleans up only on a deletion that its watch saw"
 	remembersChild  flaw = "knows its child only from memory"
 	trustsNames     flaw = "takes a name for an identity"
 	stampsForEver   flaw = "rewrites a timestamp for ever"
@@ -68,7 +68,7 @@ func runMirror(ctx context.Context, r *props.Run, sync mirrorSync, f flaw) error
 		if gone, ok := obj.(cache.DeletedFinalStateUnknown); ok && f != dropsTombstones {
 			obj = gone.Obj
 		}
-		if secret, ok := obj.(*corev1.Secret); ok {
+		if secret, ok := obj.(*corev1.Secret); ok && f != dropsTombstones {
 			queue.Add(secret.Labels["source"])
 		} else if source, ok := obj.(*corev1.ConfigMap); ok && source.Name != "kube-root-ca.crt" {
 			queue.Add(source.Name)
@@ -148,6 +148,10 @@ func (m *mirror) byName(ctx context.Context, name string, source *corev1.ConfigM
 func (m *mirror) generated(ctx context.Context, name string, source *corev1.ConfigMap) error {
 	if source == nil {
 		return nil
+	}
+	source, err := m.maps.Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return unlessGone(err)
 	}
 	want := copyOf(source)
 	want.Name, want.GenerateName = "", name+"-"
