@@ -1,88 +1,174 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"time"
+	"slices"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/fakecluster/fakecluster/runners/drain"
+	"github.com/fakecluster/fakecluster/props/rehearsal"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
+const mostSeeds = 1000
+
 type drainFlags struct {
-	sourceFlags
-	timeout                   time.Duration
-	force, deleteEmptyDirData bool
+	source   sourceFlags
+	output   outputFlags
+	roll     rollFlags
+	all      bool
+	selector string
+	seeds    int
+	failOn   []string
+}
+
+// A drainDocument is the worst run, and how the runs compare if there are several.
+type drainDocument struct {
+	header
+	*rehearsal.Result
+	Seeds *rehearsal.Summary `json:"seeds,omitempty"`
 }
 
 func newDrainCommand() *cobra.Command {
 	var f drainFlags
 	cmd := &cobra.Command{
-		Use:   "drain -f FILE... [flags] NODE",
-		Short: "Load manifests and drain a node, in virtual time",
-		Long: `Load manifests into a simulated cluster, let it settle, and drain a node as
-"kubectl drain --ignore-daemonsets" would. No real cluster is touched.
+		Use:   "drain -f FILE... (NODE... | -l SELECTOR | --all)",
+		Short: "Rehearse draining nodes: what blocks, what goes down, and for how long",
+		Long: `Load manifests or a snapshot into a simulated cluster, and drain nodes in turn, in
+virtual time. No real cluster is touched.
 
-Exit codes: 0 drained, 1 blocked, 2 bad input.`,
-		Example: "  fakecluster drain -f app.yaml -f budgets.yaml --nodes 3 node-1",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("drain takes one node, such as node-1, and was given %d: put -f before each file", len(args))
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+Exit codes: 0 drained, 1 blocked or timed out, 2 bad input, 3 drained but with what
+--fail-on names, 130 interrupted.`,
+		Example: `  fakecluster drain -f prod.yaml node-1 node-2 --delete-emptydir-data
+  fakecluster drain -f prod.yaml -l pool=blue --after replace --parallel 3 --surge 1
+  helm template ./chart | fakecluster drain -f - --all --after return --seeds 10 --fail-on stranded,outage`,
+		ValidArgsFunction: f.source.completeFrom(func(c *sim.Cluster) []string { return names[*corev1.Node](c, "") }),
+		RunE:              f.run,
 	}
-	f.addTo(cmd)
+	f.source.addTo(cmd)
+	f.output.addTo(cmd)
+	f.roll.addTo(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.deleteEmptyDirData, "delete-emptydir-data", false, "evict pods that have emptyDir volumes")
-	flags.BoolVar(&f.force, "force", false, "evict pods that no controller will replace")
-	flags.DurationVar(&f.timeout, "timeout", time.Hour, "give up after this much virtual time")
+	flags.BoolVar(&f.all, "all", false, "drain every node, in the order of their names")
+	flags.StringVarP(&f.selector, "selector", "l", "", "drain the nodes that this label `SELECTOR` picks")
+	flags.IntVar(&f.seeds, "seeds", 1, "run `N` times, from --seed on, and give the worst and the median")
+	flags.StringSliceVar(&f.failOn, "fail-on", nil, "exit with 3 on this `HARM`: stranded, outage, or both with a comma")
+	completeWith(cmd, "fail-on", "stranded", "outage", "stranded,outage")
 	return cmd
 }
 
-func (f *drainFlags) run(cmd *cobra.Command, node string) error {
-	switch {
-	case len(f.files) == 0:
-		return errors.New("drain needs something to load: give -f FILE")
-	case f.timeout <= 0:
-		return fmt.Errorf("--timeout must be positive, not %s", f.timeout)
+func (f *drainFlags) check(args []string) error {
+	switch named, selected := len(args) > 0, f.selector != ""; {
+	case !named && !selected && !f.all:
+		return errors.New("drain needs nodes: name them, or give -l SELECTOR or --all")
+	case named && selected, f.all && (named || selected):
+		return errors.New("give only one of node names, -l and --all, and put -f before each file")
+	case f.seeds < 1 || f.seeds > mostSeeds:
+		return fmt.Errorf("--seeds must be from 1 to %d, not %d", mostSeeds, f.seeds)
 	}
-	c, err := f.cluster(cmd)
+	for _, harm := range f.failOn {
+		if harm != "stranded" && harm != "outage" {
+			return fmt.Errorf("--fail-on takes stranded and outage, not %q", harm)
+		}
+	}
+	return nil
+}
+
+func (f *drainFlags) run(cmd *cobra.Command, args []string) error {
+	opts, err := f.roll.options(cmd)
+	if err = cmp.Or(err, f.check(args)); err != nil {
+		return err
+	}
+	selector, err := labels.Parse(f.selector)
+	if err != nil {
+		return fmt.Errorf("--selector: %w", err)
+	}
+	progress := startProgress(cmd)
+	defer progress.stop()
+	var results []*rehearsal.Result
+	var worst *drainRun
+	for i := range f.seeds {
+		run := &drainRun{drainFlags: f, index: i, progress: progress}
+		if err := run.rehearse(cmd, args, selector, opts); err != nil {
+			return err
+		}
+		if results = append(results, run.result); worst == nil || rehearsal.Summarize(worst.result, run.result).WorstSeed == run.result.Seed {
+			worst = run
+		}
+	}
+	progress.stop()
+	summary := rehearsal.Summarize(results...)
+	document := drainDocument{header: newHeader(cmd, worst.warnings), Result: worst.result}
+	if f.seeds > 1 {
+		document.Seeds = &summary
+	}
+	switch err := f.output.print(cmd, document, func(p *page) { describeDrain(p, document, f.roll.policy.value == kubectlPolicy) }); {
+	case err != nil:
+		return err
+	case summary.UndrainedNodes.Worst > 0:
+		return exitBlocked
+	case summary.StrandedPods.Worst > 0 && slices.Contains(f.failOn, "stranded"), summary.Outages.Worst > 0 && slices.Contains(f.failOn, "outage"):
+		return exitHarm
+	}
+	return nil
+}
+
+// A drainRun is the rehearsal with one seed.
+type drainRun struct {
+	*drainFlags
+	index    int
+	progress *progress
+	result   *rehearsal.Result
+	warnings []sim.Warning
+}
+
+func (r *drainRun) rehearse(cmd *cobra.Command, args []string, selector labels.Selector, opts []rehearsal.Option) error {
+	c, err := r.source.stepped(cmd, sim.WithSeed(r.source.seed+uint64(r.index)))
 	if err != nil {
 		return err
 	}
 	defer c.Close()
-	if sim.Get[*corev1.Node](c, node) == nil {
-		return fmt.Errorf("there is no node %q; %s", node, describeNodes(sim.List[*corev1.Node](c)))
-	}
-	if err := c.Settle(); err != nil {
+	nodes, err := pickNodes(c, args, selector)
+	if err != nil {
 		return err
 	}
-
-	r := newRehearsal(c)
-	r.report, r.err = drain.Node(cmd.Context(), c.Client(), node, f.options(c)...)
-	if r.err != nil && !errors.Is(r.err, drain.ErrBlocked) && !errors.Is(r.err, drain.ErrTimeout) {
-		return r.err
+	done := 0
+	show := func() {
+		r.progress.set("run %d of %d: %d of %s done", r.index+1, r.seeds, done, count(len(nodes), "node"))
 	}
-	if err := c.Settle(); err != nil {
-		return err
-	}
-	_, _ = io.WriteString(cmd.ErrOrStderr(), describeWarnings(c.Warnings()))
-	if _, err := io.WriteString(cmd.OutOrStdout(), r.describe()); err != nil || r.err == nil {
-		return err
-	}
-	return errBlocked
+	show()
+	r.result, err = rehearsal.Drain(cmd.Context(), c, nodes, append(slices.Clip(opts), rehearsal.WithProgress(func(rehearsal.Node) {
+		done++
+		show()
+	}))...)
+	r.warnings = c.Warnings()
+	return err
 }
 
-func (f *drainFlags) options(c *sim.Cluster) []drain.Option {
-	policy := drain.Kubectl(drain.KubectlFlags{IgnoreDaemonSets: true, Force: f.force, DeleteEmptyDirData: f.deleteEmptyDirData})
-	return []drain.Option{
-		drain.WithClock(c.Clock()), drain.WithTimeout(f.timeout), drain.WithPolicy(policy),
-		drain.WithUncordon(drain.UncordonNever), drain.WithoutVolumeWait(), // as kubectl does
+func pickNodes(c *sim.Cluster, named []string, selector labels.Selector) ([]string, error) {
+	var all, picked []string
+	for _, node := range sim.List[*corev1.Node](c) {
+		if all = append(all, node.Name); selector.Matches(labels.Set(node.Labels)) {
+			picked = append(picked, node.Name)
+		}
 	}
+	if len(all) == 0 {
+		return nil, errors.New("the cluster has no nodes: give --nodes N")
+	}
+	for _, name := range named {
+		if !slices.Contains(all, name) {
+			return nil, fmt.Errorf("there is no node %q; the cluster has %s", name, someOf(all, 5))
+		}
+	}
+	switch {
+	case len(named) > 0:
+		return named, nil
+	case len(picked) == 0:
+		return nil, fmt.Errorf("the selector %q picks none of the cluster's %s", selector, count(len(all), "node"))
+	}
+	return picked, nil
 }

@@ -37,12 +37,7 @@ RBAC is stored and not enforced.
 It prints one line, which sets KUBECONFIG in a shell.`,
 		Example: `  fakecluster serve -f app.yaml --nodes 5 --speed 10 --kubeconfig fake.kubeconfig &
   kubectl --kubeconfig fake.kubeconfig get pods -o wide`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("serve takes no arguments, and was given %q: put -f before each file", args[0])
-			}
-			return nil
-		},
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	f.addTo(cmd)

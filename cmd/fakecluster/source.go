@@ -3,59 +3,113 @@ package main
 import (
 	"fmt"
 	"os"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/sim"
 	"github.com/fakecluster/fakecluster/sim/crdvalidation"
 )
 
-const defaultNodes = 3
+const defaultNodes, mostNodes = 3, 10_000
 
 // sourceFlags say what cluster a command starts from.
 type sourceFlags struct {
-	files []string
-	nodes int
-	seed  uint64
+	files     []string
+	namespace string
+	nodes     int
+	seed      uint64
+	strict    bool
+
+	manifests *sim.Manifests // once read
 }
 
 func (f *sourceFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "a `FILE` of YAML or JSON to load, or a folder of them; repeat for more")
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "a `FILE` of YAML or JSON to load, a folder of them, or - for standard input; repeat for more")
+	flags.StringVarP(&f.namespace, "namespace", "n", metav1.NamespaceDefault, "the `NAMESPACE` of objects that name none")
 	flags.IntVar(&f.nodes, "nodes", 0, "add `N` nodes, node-1 to node-N, of 8 CPUs and 32Gi (default 3, or none if the files have nodes)")
 	flags.Uint64Var(&f.seed, "seed", 1, "the seed that decides names, delays and ties")
+	flags.BoolVar(&f.strict, "strict", false, "do not assume that missing namespaces, service accounts, ConfigMaps and Secrets exist")
+}
+
+// read reads the files, only once, since one may be a pipe.
+func (f *sourceFlags) read(cmd *cobra.Command) error {
+	if f.manifests != nil {
+		return nil
+	}
+	if f.nodes < 0 || f.nodes > mostNodes {
+		return fmt.Errorf("--nodes must not be negative or above %d, as %d is", mostNodes, f.nodes)
+	}
+	f.manifests = &sim.Manifests{}
+	if len(f.files) > 0 {
+		if err := f.manifests.ReadFiles(f.files...); err != nil {
+			return err
+		}
+	}
+	if !cmd.Flags().Changed("nodes") && !f.manifests.HasNodes() {
+		f.nodes = defaultNodes
+	}
+	return nil
 }
 
 // cluster returns a cluster with the files loaded, which the caller must close.
 func (f *sourceFlags) cluster(cmd *cobra.Command, opts ...sim.Option) (*sim.Cluster, error) {
-	if f.nodes < 0 {
-		return nil, fmt.Errorf("--nodes must not be negative, as %d is", f.nodes)
+	if err := f.read(cmd); err != nil {
+		return nil, err
 	}
-	c, err := f.load(f.nodes, opts)
-	if err != nil || cmd.Flags().Changed("nodes") || len(sim.List[*corev1.Node](c)) > 0 {
-		return c, err
-	}
-	c.Close()
-	for _, path := range f.files { // a pipe would now read as empty, and so lose its objects
-		if info, err := os.Stat(path); err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket|os.ModeCharDevice) != 0 {
-			return nil, fmt.Errorf("%s can be read only once, and the files have no nodes: give --nodes, such as --nodes %d", path, defaultNodes)
-		}
-	}
-	return f.load(defaultNodes, opts)
-}
-
-func (f *sourceFlags) load(nodes int, opts []sim.Option) (*sim.Cluster, error) {
-	c, err := sim.New(slices.Concat(opts, []sim.Option{
-		sim.WithSeed(f.seed), sim.WithNodes(nodes), sim.WithoutActions(), sim.WithCRDValidation(crdvalidation.Upstream()),
-	})...)
+	c, err := sim.New(slices.Concat([]sim.Option{
+		sim.WithSeed(f.seed), sim.WithNodes(f.nodes), sim.WithoutActions(), sim.WithCRDValidation(crdvalidation.Upstream()),
+	}, opts)...)
 	if err != nil || len(f.files) == 0 {
 		return c, err
 	}
-	if err := c.LoadFiles(f.files); err != nil {
+	if err := c.LoadManifests(f.manifests, sim.AssumeMissing(!f.strict), sim.DefaultNamespace(f.namespace)); err != nil {
 		c.Close()
 		return nil, err
 	}
 	return c, nil
+}
+
+// stepped is cluster for the commands that work in virtual time, which starts when a dump was taken.
+func (f *sourceFlags) stepped(cmd *cobra.Command, opts ...sim.Option) (*sim.Cluster, error) {
+	if len(f.files) == 0 {
+		return nil, fmt.Errorf("%s needs something to load: give -f FILE", cmd.Name())
+	}
+	if err := f.read(cmd); err != nil {
+		return nil, err
+	}
+	if at := f.manifests.TakenAt(); !at.IsZero() {
+		opts = append(opts, sim.WithStartTime(at))
+	}
+	return f.cluster(cmd, opts...)
+}
+
+// completeFrom offers as arguments the names that list finds in the files. It reads no pipe.
+func (f *sourceFlags) completeFrom(list func(*sim.Cluster) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		f.files = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(f.files))), func(file string) bool { // cobra parses the flags twice
+			info, err := os.Stat(file)
+			return file == "-" || err != nil || !info.IsDir() && !info.Mode().IsRegular()
+		})
+		c, err := f.stepped(cmd)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		defer c.Close()
+		return slices.DeleteFunc(list(c), func(name string) bool {
+			return !strings.HasPrefix(name, prefix) || slices.Contains(args, name) || name != printable(name)
+		}), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// names lists the objects of one kind, by name or as Explain takes them.
+func names[T sim.Object](c *sim.Cluster, kind string) (found []string) {
+	for _, obj := range sim.List[T](c) {
+		found = append(found, path.Join(obj.GetNamespace(), kind, obj.GetName()))
+	}
+	return found
 }

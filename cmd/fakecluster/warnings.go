@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -22,20 +20,9 @@ func describeWarnings(warnings []sim.Warning) string {
 	}
 	var out strings.Builder
 	for _, message := range messages {
-		fmt.Fprintln(&out, "warning:", sim.Warning{Object: someOf(objects[message], 2), Message: message})
+		fmt.Fprintln(&out, "warning:", printable(sim.Warning{Object: someOf(objects[message], 2), Message: message}.String()))
 	}
 	return out.String()
-}
-
-func describeNodes(nodes []*corev1.Node) string {
-	if len(nodes) == 0 {
-		return "the cluster has none: give --nodes N"
-	}
-	names := make([]string, len(nodes))
-	for i, node := range nodes {
-		names[i] = node.Name
-	}
-	return "the cluster has " + someOf(names, 5)
 }
 
 func someOf(names []string, shown int) string {

@@ -46,7 +46,7 @@ func folder(path string) string {
 func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 	allowed := map[string][]string{
 		"reactors": {"internal"}, "scheduler": {"internal"}, "kubeletsim": {"internal"},
-		"sim": {"reactors", "scheduler", "kubeletsim", "internal"}, "cmd": {"sim", "runners"},
+		"sim": {"reactors", "scheduler", "kubeletsim", "internal"}, "cmd": {"sim", "runners", "props"},
 		"props": {"sim", "runners", "reactors", "scheduler", "kubeletsim", "internal"},
 	}
 	for path, file := range sources(t) {

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/fakecluster/fakecluster/sim"
+)
+
+// stateFlags are those of the commands that look at a cluster after some time.
+type stateFlags struct {
+	source  sourceFlags
+	output  outputFlags
+	advance time.Duration
+}
+
+func (f *stateFlags) addTo(cmd *cobra.Command) {
+	f.source.addTo(cmd)
+	f.output.addTo(cmd)
+	cmd.Flags().DurationVar(&f.advance, "advance", 0, "let just this much virtual time pass (default: until the cluster has settled)")
+}
+
+func (f *stateFlags) load(cmd *cobra.Command) (*sim.Cluster, error) {
+	if f.advance < 0 {
+		return nil, fmt.Errorf("--advance must not be negative, as %s is", f.advance)
+	}
+	return f.source.stepped(cmd)
+}
+
+// pass lets the time pass, in steps between which it can be interrupted.
+func (f *stateFlags) pass(cmd *cobra.Command, c *sim.Cluster, progress *progress) error {
+	if !cmd.Flags().Changed("advance") {
+		progress.set("settling")
+		return c.Settle()
+	}
+	step := max(time.Minute, f.advance/10_000)
+	for left := f.advance; left > 0; left -= step {
+		progress.set("%s to go", left)
+		if err := c.Clock().Sleep(cmd.Context(), min(left, step)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// workloadNames lists the workloads that users make, as Explain takes them.
+func workloadNames(c *sim.Cluster) []string {
+	return slices.Concat(names[*appsv1.Deployment](c, "deployment"), names[*appsv1.StatefulSet](c, "statefulset"),
+		names[*appsv1.DaemonSet](c, "daemonset"), names[*batchv1.Job](c, "job"))
+}
