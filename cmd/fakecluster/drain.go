@@ -20,6 +20,7 @@ type drainFlags struct {
 	source   sourceFlags
 	output   outputFlags
 	roll     rollFlags
+	report   reportFlags
 	all      bool
 	selector string
 	seeds    int
@@ -44,7 +45,7 @@ virtual time. No real cluster is touched.
 Exit codes: 0 drained, 1 blocked or timed out, 2 bad input, 3 drained but with what
 --fail-on names, 130 interrupted.`,
 		Example: `  fakecluster drain -f prod.yaml node-1 node-2 --delete-emptydir-data
-  fakecluster drain -f prod.yaml -l pool=blue --after replace --parallel 3 --surge 1
+  fakecluster drain -f prod.yaml -l pool=blue --after replace --parallel 3 --surge 1 --report roll.html
   helm template ./chart | fakecluster drain -f - --all --after return --seeds 10 --fail-on stranded,outage`,
 		ValidArgsFunction: f.source.completeFrom(func(c *sim.Cluster) []string { return names[*corev1.Node](c, "") }),
 		RunE:              f.run,
@@ -52,6 +53,7 @@ Exit codes: 0 drained, 1 blocked or timed out, 2 bad input, 3 drained but with w
 	f.source.addTo(cmd)
 	f.output.addTo(cmd)
 	f.roll.addTo(cmd)
+	f.report.addTo(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.all, "all", false, "drain every node, in the order of their names")
 	flags.StringVarP(&f.selector, "selector", "l", "", "drain the nodes that this label `SELECTOR` picks")
@@ -75,7 +77,7 @@ func (f *drainFlags) check(args []string) error {
 			return fmt.Errorf("--fail-on takes stranded and outage, not %q", harm)
 		}
 	}
-	return nil
+	return f.report.check()
 }
 
 func (f *drainFlags) run(cmd *cobra.Command, args []string) error {
@@ -100,7 +102,13 @@ func (f *drainFlags) run(cmd *cobra.Command, args []string) error {
 			worst = run
 		}
 	}
-	progress.stop()
+	html, err := worst.render()
+	if progress.stop(); err != nil {
+		return err
+	}
+	if err := f.report.write(cmd, html); err != nil {
+		return err
+	}
 	summary := rehearsal.Summarize(results...)
 	document := drainDocument{header: newHeader(cmd, worst.warnings), Result: worst.result}
 	if f.seeds > 1 {
@@ -124,6 +132,7 @@ type drainRun struct {
 	progress *progress
 	result   *rehearsal.Result
 	warnings []sim.Warning
+	render   func() ([]byte, error)
 }
 
 func (r *drainRun) rehearse(cmd *cobra.Command, args []string, selector labels.Selector, opts []rehearsal.Option) error {
@@ -136,6 +145,10 @@ func (r *drainRun) rehearse(cmd *cobra.Command, args []string, selector labels.S
 	if err != nil {
 		return err
 	}
+	if err := c.Settle(); err != nil { // so that the timeline starts with the roll
+		return err
+	}
+	r.render = r.report.record(c, fmt.Sprintf("Draining %s, with seed %d", someOf(nodes, 3), c.Seed()))
 	done := 0
 	show := func() {
 		r.progress.set("run %d of %d: %d of %s done", r.index+1, r.seeds, done, count(len(nodes), "node"))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -13,29 +14,44 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
 
+const scenarios = "../../props/testdata/scenarios/version-1.yaml"
+
 // A template's hash follows its encoding, which may differ between versions of k8s.io/api.
 var hash = regexp.MustCompile(`-[bcdf4-9]{7,10}-`)
 
 func TestTranscripts(t *testing.T) {
-	const shop, guarded = "drain -f ../../examples/manifests/shop.yaml ", "drain -f testdata/guarded.yaml --nodes 1 "
+	const shop, guarded, zonal = "drain -f ../../examples/manifests/shop.yaml ", "drain -f testdata/guarded.yaml --nodes 1 ", "drain -f testdata/zonal.yaml "
 	for name, tc := range map[string]struct {
 		exit     int
 		commands []string
 	}{
-		"drained":  {0, []string{shop + "node-1"}},
-		"stranded": {0, []string{guarded + "--force --delete-emptydir-data node-1"}},
-		"budget":   {1, []string{shop + "--nodes 1 --timeout 5m node-1"}},
-		"policy":   {1, []string{guarded + "node-1", guarded + "--force node-1"}},
+		"drained":  {0, []string{shop + "node-1", shop + "-l topology.kubernetes.io/zone=zone-b --pod-selector app=web --grace-period 1"}},
+		"stranded": {0, []string{guarded + "--force --delete-emptydir-data node-1", zonal + "node-1 --fail-on outage --surge 1"}},
+		"fail-on":  {3, []string{zonal + "node-1 --fail-on stranded", zonal + "--all --after return --fail-on outage --seeds 3"}},
+		"budget":   {1, []string{shop + "--nodes 1 node-1", shop + "--timeout 5s node-1"}},
+		"zonal":    {1, []string{zonal + "node-1 node-2"}},
+		"replaced": {0, []string{zonal + "--all --after replace", zonal + "--all --after replace --parallel 3 --downtime 10m --policy karpenter"}},
+		"policy":   {1, []string{guarded + "node-1", guarded + "--force node-1", guarded + "--policy cluster-autoscaler node-1", shop + "--ignore-daemonsets=false node-1"}},
+		"state": {0, []string{
+			"run -f testdata/zonal.yaml --nodes 2 -o wide", "run -f testdata/zonal.yaml --advance 1h", "explain -f testdata/zonal.yaml",
+			"explain -f testdata/zonal.yaml --nodes 2 sts/db pod/db-0", "explain -f testdata/zonal.yaml --nodes 2 --drain node/node-1 pod/db-0",
+			"replay " + scenarios, "__complete " + zonal + "node-1 no", "__complete drain --after r",
+		}},
+		"json": {1, []string{zonal + "node-1 node-2 --seeds 2 -o json"}},
 		"bad-input": {2, []string{
-			"drain node-1", shop, shop + "node-9", shop + "--nodes 0 node-1", shop + "--nodes -1 node-1", shop + "--timeout 0s node-1",
+			"drain node-1", shop, shop + "node-9", shop + "--nodes 0 node-1", shop + "--nodes -1 node-1", shop + "--timeout -1s node-1",
 			shop + "--fast node-1", "drain -f absent.yaml node-1", "drain -f ../../docs node-1", shop + "-f testdata/removed.yaml node-1", "undo",
+			shop + "--all node-1", shop + "node-1 node-1", shop + "-l pool=none", shop + "--all --policy karpenter --force", shop + "--all -o yaml",
+			shop + "--all --downtime 1m", shop + "--all --parallel 0", shop + "--all --seeds 0", shop + "--all --fail-on all",
+			shop + "--all --report shop.yaml", shop + "--all --report absent/roll.html", "run app.yaml", "explain -f testdata/zonal.yaml pod/absent",
+			"replay", "replay testdata/zonal.yaml",
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var out strings.Builder
 			for _, command := range tc.commands {
 				fmt.Fprintln(&out, "$ fakecluster", strings.TrimSpace(command))
-				require.Equal(t, tc.exit, run(t.Context(), strings.Fields(command), &out, &out), out.String())
+				require.Equal(t, tc.exit, run(context.WithValue(t.Context(), hostKey{}, t), strings.Fields(command), &out, &out), out.String())
 			}
 			path := "testdata/" + name + ".txt"
 			if *update {

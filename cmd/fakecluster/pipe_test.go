@@ -14,14 +14,7 @@ import (
 func TestAPipeIsNeverDropped(t *testing.T) {
 	shop, err := os.ReadFile("../../examples/manifests/shop.yaml")
 	require.NoError(t, err)
-	for flags, want := range map[string]struct {
-		exit int
-		text string
-	}{
-		"":                         {2, "can be read only once"},
-		"-f testdata/guarded.yaml": {2, "can be read only once"},
-		"--nodes 3":                {0, "shop/web-"},
-	} {
+	for _, flags := range []string{"", "-f testdata/zonal.yaml", "--nodes 3", "--seeds 2"} {
 		r, w, err := os.Pipe()
 		require.NoError(t, err)
 		go func() {
@@ -30,8 +23,8 @@ func TestAPipeIsNeverDropped(t *testing.T) {
 		}()
 		var out strings.Builder
 		command := fmt.Sprintf("drain -f /dev/fd/%d %s node-1", r.Fd(), flags)
-		require.Equal(t, want.exit, run(t.Context(), strings.Fields(command), &out, &out), out.String())
-		require.Contains(t, out.String(), want.text)
+		require.Equal(t, 0, run(t.Context(), strings.Fields(command), &out, &out), out.String())
+		require.Contains(t, out.String(), "shop/deployment/web")
 		require.NoError(t, r.Close())
 	}
 }

@@ -46,6 +46,7 @@ type podState struct {
 
 func newRunCommand() *cobra.Command {
 	var f stateFlags
+	var report reportFlags
 	cmd := &cobra.Command{
 		Use:   "run -f FILE...",
 		Short: "Load manifests, let virtual time pass, and show the state",
@@ -53,13 +54,17 @@ func newRunCommand() *cobra.Command {
   kustomize build . | fakecluster run -f - --advance 2h -o wide`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+		RunE:              func(cmd *cobra.Command, _ []string) error { return f.run(cmd, report) },
 	}
 	f.addTo(cmd)
+	report.addTo(cmd)
 	return cmd
 }
 
-func (f *stateFlags) run(cmd *cobra.Command) error {
+func (f *stateFlags) run(cmd *cobra.Command, report reportFlags) error {
+	if err := report.check(); err != nil {
+		return err
+	}
 	progress := startProgress(cmd)
 	defer progress.stop()
 	c, err := f.load(cmd)
@@ -67,13 +72,19 @@ func (f *stateFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer c.Close()
-	start := c.Clock().Now()
+	start, render := c.Clock().Now(), report.record(c, "Running "+someOf(f.source.files, 3))
 	if err := f.pass(cmd, c, progress); err != nil {
 		return err
 	}
 	d := stateOf(c)
 	d.DurationSeconds = float64(c.Clock().Now().Sub(start).Milliseconds()) / 1000
-	progress.stop()
+	html, err := render()
+	if progress.stop(); err != nil {
+		return err
+	}
+	if err := report.write(cmd, html); err != nil {
+		return err
+	}
 	d.header = newHeader(cmd, c.Warnings())
 	return f.output.print(cmd, d, d.describe)
 }
