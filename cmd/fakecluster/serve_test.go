@@ -139,7 +139,7 @@ func TestServeRefusesBadInput(t *testing.T) {
 		var stdout, stderr strings.Builder
 		exit := run(ctx, append([]string{"serve"}, tc.args...), &stdout, &stderr)
 		cancel()
-		require.Equal(t, exitBadInput, exit, tc.args)
+		require.Equal(t, int(exitBadInput), exit, tc.args)
 		require.Regexp(t, `^fakecluster: .*`+tc.want, stderr.String())
 		require.Empty(t, stdout.String())
 	}

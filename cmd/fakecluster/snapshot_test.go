@@ -147,7 +147,7 @@ func TestSnapshotFailsWithoutWriting(t *testing.T) {
 		source.mu.Unlock()
 		file := filepath.Join(t.TempDir(), "snapshot.yaml")
 		exit, _, message := source.snapshot(t, "--output-file", file, tc.flag)
-		require.Equal(t, exitBadInput, exit)
+		require.Equal(t, int(exitBadInput), exit)
 		require.Contains(t, message, tc.want)
 		require.NoFileExists(t, file)
 	}
