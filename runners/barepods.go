@@ -33,7 +33,7 @@ func StartPods(ctx context.Context, c kubernetes.Interface, pod *corev1.Pod, n i
 	b.status.Expected = n
 	base, err := b.freeBaseName(ctx, pod, n)
 	for i := 0; i < n && err == nil; i++ {
-		if b.clock.Now().Sub(b.deadline.Start) > b.timeout { // calls that succeed take time too
+		if b.overdue() {
 			return b.result("create", fmt.Errorf("%w after %s: %d of %d were created", ErrTimeout, b.timeout, i, n))
 		}
 		member := pod.DeepCopy()

@@ -30,11 +30,11 @@ type goal struct {
 	// outstanding is how many pods the controller has yet to update, remove or find available.
 	outstanding int
 	minReady    time.Duration
-	// succeeded and finished are a Job's.
-	succeeded int
-	finished  bool
-	obstacle  string
-	failure   error
+	// succeeded and finished are a Job's. The earlier successes, of before a scaling, show nothing of it.
+	succeeded, earlier int
+	finished           bool
+	obstacle           string
+	failure            error
 }
 
 type goalVersion struct{ workload, replicaSet int64 }
@@ -44,6 +44,7 @@ type goalReader struct {
 	*operation
 	generation int64
 	revision   string // a ReplicaSet's name, or a hash
+	earlier    int32  // a Job's successes, when it was scaled
 }
 
 func (r *goalReader) read(ctx context.Context, obj metav1.Object) (g goal, err error) {
@@ -66,7 +67,7 @@ func (r *goalReader) read(ctx context.Context, obj metav1.Object) (g goal, err e
 	case *appsv1.StatefulSet:
 		g = statefulSetGoal(w)
 	case *batchv1.Job:
-		g = jobGoal(w)
+		g = jobGoal(w, r.earlier)
 	}
 	return g, err
 }
@@ -230,13 +231,16 @@ func statefulSetGoal(set *appsv1.StatefulSet) goal {
 	return g
 }
 
-func jobGoal(job *batchv1.Job) goal {
+func jobGoal(job *batchv1.Job, earlier int32) goal {
 	parallelism := ptr.Deref(job.Spec.Parallelism, 1)
-	g := replicasGoal(Job, job, job.Generation, min(parallelism, ptr.Deref(job.Spec.Completions, parallelism)), 0)
-	g.succeeded = int(job.Status.Succeeded)
+	if completions := job.Spec.Completions; completions != nil {
+		parallelism = min(parallelism, max(*completions-earlier, 0))
+	}
+	g := replicasGoal(Job, job, job.Generation, parallelism, 0)
+	g.succeeded, g.earlier = int(job.Status.Succeeded), int(earlier)
 	g.note(ptr.Deref(job.Spec.Suspend, false), "it is suspended")
 	if job.Spec.Completions == nil && g.succeeded > 0 { // after one success, it starts no more pods
-		g.expected = min(g.expected, g.succeeded+int(job.Status.Active))
+		g.expected = min(g.expected, g.succeeded-g.earlier+int(job.Status.Active))
 	}
 	if end := jobEnd(job); end != nil && end.Type == batchv1.JobFailed {
 		g.failure = jobFailure(end)
@@ -250,7 +254,7 @@ func jobGoal(job *batchv1.Job) goal {
 func (g *goal) reached(s StartupStatus, pods []corev1.Pod) bool {
 	switch {
 	case g.kind == Job:
-		return g.finished || s.Ready+max(g.succeeded, countSucceeded(pods)) >= g.expected && s.Created <= g.asked
+		return g.finished || s.Ready+max(g.succeeded, countSucceeded(pods))-g.earlier >= g.expected && s.Created <= g.asked
 	case g.behind || g.outstanding > 0:
 		return false
 	case g.kind == DaemonSet: // a pod stays on a node that has since been tainted NoSchedule

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -32,6 +33,18 @@ type workloadPatch struct {
 		Replicas    *int32 `json:"replicas,omitempty"`
 		Parallelism *int32 `json:"parallelism,omitempty"`
 	} `json:"spec,omitzero"`
+}
+
+// patchExactly spares another object of the same name, and returns ErrDeleted if this one is gone.
+func patchExactly(ctx context.Context, api kindClient, obj metav1.Object, patch workloadPatch) error {
+	patch.Metadata.UID = obj.GetUID()
+	_, err := api.patch(ctx, obj.GetName(), patch)
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsInvalid(err) { // perhaps for the UID
+		if now, getErr := api.get(ctx, obj.GetName()); gone(obj, now, getErr) {
+			return ErrDeleted
+		}
+	}
+	return err
 }
 
 func untyped[T metav1.Object](c interface {

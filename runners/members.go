@@ -12,7 +12,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
@@ -111,15 +110,9 @@ func (m *Members) scale(ctx context.Context, set *appsv1.StatefulSet, replicas i
 // setReplicas also sets or removes a restart's note.
 func (m *Members) setReplicas(ctx context.Context, set *appsv1.StatefulSet, replicas int, note *string) error {
 	var patch workloadPatch
-	patch.Metadata.UID, patch.Metadata.Annotations = set.UID, map[string]*string{restartAnnotation: note}
+	patch.Metadata.Annotations = map[string]*string{restartAnnotation: note}
 	patch.Spec.Replicas = ptr.To(int32(replicas))
-	_, err := untyped(m.client.AppsV1().StatefulSets(m.namespace)).patch(ctx, m.name, patch)
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) || apierrors.IsInvalid(err) { // perhaps for the UID
-		if _, lookup := m.reread(ctx, set); errors.Is(lookup, ErrDeleted) {
-			return lookup
-		}
-	}
-	return err
+	return patchExactly(ctx, untyped(m.client.AppsV1().StatefulSets(m.namespace)), set, patch)
 }
 
 func (m *Members) awaitReady(ctx context.Context, set *appsv1.StatefulSet) error {
@@ -143,18 +136,12 @@ type roster struct {
 	pods map[int]*corev1.Pod
 }
 
-// reread keeps a call to the StatefulSet that it began with.
-func (m *Members) reread(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
-	now, err := m.client.AppsV1().StatefulSets(m.namespace).Get(ctx, m.name, metav1.GetOptions{})
-	if gone(set, now, err) {
+// read keeps a call to the StatefulSet that it began with.
+func (m *Members) read(ctx context.Context, seen *appsv1.StatefulSet) (*roster, error) {
+	set, err := m.client.AppsV1().StatefulSets(m.namespace).Get(ctx, m.name, metav1.GetOptions{})
+	if gone(seen, set, err) {
 		return nil, ErrDeleted
-	}
-	return now, err
-}
-
-func (m *Members) read(ctx context.Context, set *appsv1.StatefulSet) (*roster, error) {
-	set, err := m.reread(ctx, set)
-	if err != nil {
+	} else if err != nil {
 		return nil, err
 	}
 	pods, err := m.client.CoreV1().Pods(m.namespace).List(ctx, matchingLabels(set.Spec.Selector))

@@ -35,8 +35,8 @@ func newOperation(ctx context.Context, c kubernetes.Interface, noun, namespace, 
 		return nil, err
 	}
 	namespace = orDefault(namespace)
-	o := &operation{config: config, client: c, namespace: namespace, subject: fmt.Sprintf("%s %s/%s", noun, namespace, name)}
-	o.deadline = config.wait(o.state)
+	o := &operation{config: config.fromNow(), client: c, namespace: namespace, subject: fmt.Sprintf("%s %s/%s", noun, namespace, name)}
+	o.deadline = o.wait(o.state)
 	return o, nil
 }
 

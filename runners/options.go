@@ -118,12 +118,15 @@ func newConfig(opts []Option) (*config, error) {
 	return c, nil
 }
 
-// fromNow returns a copy whose loops all share one timeout, which starts now.
+// fromNow returns a copy whose loops all share one timeout, which starts now unless it has.
 func (c *config) fromNow() *config {
 	shared := *c
-	shared.start = ptr.To(c.clock.Now())
+	shared.start = ptr.To(ptr.Deref(c.start, c.clock.Now()))
 	return &shared
 }
+
+// overdue is for a shared timeout, which calls that succeed use up too.
+func (c *config) overdue() bool { return c.clock.Now().Sub(*c.start) > c.timeout }
 
 // wait starts the timeout, unless it is shared. The state says what the last poll saw, and why that is not enough.
 func (c *config) wait(state func() string) polling.Wait {

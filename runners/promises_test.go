@@ -210,3 +210,39 @@ func TestMembersThatAreNotReadyCanBeRestarted(t *testing.T) {
 		require.NoError(t, db.Restart(t.Context()))
 	})
 }
+
+func TestScalingAJobDoesNotCountEarlierSuccesses(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		job := sim.Job("a")
+		job.Spec.Completions = ptr.To[int32](100)
+		require.NoError(t, errors.Join(c.Script(sim.Labeled("app", "a"), kubeletsim.ExitsAfter(5*time.Second, 0)), c.Add(job)))
+		time.Sleep(time.Minute)
+		status, err := runners.Scale(t.Context(), c.Client(), runners.Ref{Kind: runners.Job, Name: "a"}, 5)
+		require.NoError(t, err)
+		require.GreaterOrEqual(t, status.Ready, 4, "the fifth may have succeeded since")
+	}, sim.WithNodes(1))
+}
+
+func TestARollWhoseControllerIsDeletedSaysSo(t *testing.T) {
+	for _, verb := range []string{"patch", "create"} { // as it notes a step, and as it starts a hook
+		sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+			rollout, _ := threeToRoll(t, c)
+			rollout.Between = &runners.Hook{Pod: sim.Pod("hook"), OnFailure: runners.RetryOnFailure}
+			injected(t, c, sim.Calls{Caller: "roller", Verbs: []string{verb}, Skip: 1, Times: 1}, sim.Before(func(sim.Call) {
+				require.NoError(t, runners.Stop(t.Context(), c.Client(), runners.Ref{Kind: runners.ReplicationController, Name: "next"}))
+			}))
+			require.ErrorIs(t, errorOf(runners.Roll(t.Context(), c.ClientFor("roller"), rollout)), runners.ErrDeleted, verb)
+		}, sim.WithNodes(1))
+	}
+}
+
+func TestSlowCallsOnASteppedClusterUseUpTheTimeout(t *testing.T) {
+	c, err := sim.New()
+	require.NoError(t, err)
+	defer c.Close()
+	injected(t, c, sim.Calls{Verbs: []string{"create"}}, sim.Latency(2*time.Second))
+	pods, err := runners.CreatePods(t.Context(), c.Client(), []runners.PodBatch{{Count: 50, Strategy: runners.PodsLike(sim.Pod("p"))}},
+		runners.WithClock(c.Clock()), runners.WithTimeout(5*time.Second), runners.WithParallelism(1))
+	require.ErrorIs(t, err, runners.ErrTimeout)
+	require.Len(t, pods, 3)
+}

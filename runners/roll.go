@@ -127,11 +127,8 @@ func (r *roller) run(ctx context.Context) error {
 			return err
 		}
 		var patch workloadPatch
-		patch.Metadata.UID, patch.Metadata.Annotations = r.next.UID, map[string]*string{rollStepsAnnotation: ptr.To(strconv.Itoa(i + 1))}
-		if err := r.retry(ctx, func(ctx context.Context) error {
-			_, err := r.api.patch(ctx, r.next.Name, patch)
-			return err
-		}); err != nil {
+		patch.Metadata.Annotations = map[string]*string{rollStepsAnnotation: ptr.To(strconv.Itoa(i + 1))}
+		if err := r.retry(ctx, func(ctx context.Context) error { return patchExactly(ctx, r.api, r.next, patch) }); err != nil {
 			return err
 		}
 	}
@@ -218,17 +215,21 @@ func (r *roller) side(rc *corev1.ReplicationController, pods []corev1.Pod) rollS
 	return s
 }
 
-func (r *roller) look(ctx context.Context) (old, next rollSide, err error) {
-	controllers := r.client.CoreV1().ReplicationControllers(r.namespace)
-	to, err := controllers.Get(ctx, r.next.Name, metav1.GetOptions{})
+func (r *roller) getNext(ctx context.Context) (*corev1.ReplicationController, error) {
+	to, err := r.client.CoreV1().ReplicationControllers(r.namespace).Get(ctx, r.next.Name, metav1.GetOptions{})
 	if gone(r.next, to, err) || err == nil && to.DeletionTimestamp != nil {
-		err = ErrDeleted
+		return nil, ErrDeleted
 	}
+	return to, err
+}
+
+func (r *roller) look(ctx context.Context) (old, next rollSide, err error) {
+	to, err := r.getNext(ctx)
 	if err != nil {
 		return old, next, err
 	}
 	selector := to.Spec.Selector
-	from, err := controllers.Get(ctx, r.From, metav1.GetOptions{})
+	from, err := r.client.CoreV1().ReplicationControllers(r.namespace).Get(ctx, r.From, metav1.GetOptions{})
 	switch {
 	case err == nil:
 		selector = commonLabels(selector, from.Spec.Selector)
@@ -305,8 +306,11 @@ func (r *roller) resize(ctx context.Context, side rollSide, replicas int) error 
 		return nil
 	}
 	var patch workloadPatch
-	patch.Metadata.UID, patch.Spec.Replicas = side.rc.UID, ptr.To(int32(replicas))
-	_, err := r.api.patch(ctx, side.rc.Name, patch)
+	patch.Spec.Replicas = ptr.To(int32(replicas))
+	err := patchExactly(ctx, r.api, side.rc, patch)
+	if errors.Is(err, ErrDeleted) {
+		return nil // the next poll tells which, and whether that matters
+	}
 	if err == nil {
 		r.logger.Info("scaled", "workload", Ref{ReplicationController, r.namespace, side.rc.Name}.String(), "replicas", replicas)
 	}

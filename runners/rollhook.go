@@ -109,6 +109,9 @@ func hookPrefix(name string) string { return strings.TrimRight(name[:min(len(nam
 func (h *hookRun) poll(ctx context.Context) (done bool, err error) {
 	obj, err := h.pods.get(ctx, h.pod.Name)
 	if apierrors.IsNotFound(err) {
+		if _, err := h.getNext(ctx); err != nil { // its hooks' pods go with it
+			return errors.Is(err, ErrDeleted), err
+		}
 		if h.exists {
 			return h.failed(fmt.Errorf("pod %s %w: it was deleted", h.pod.Name, ErrFailed))
 		}

@@ -24,6 +24,7 @@ func (c *chore) refused() bool {
 // inRounds tries each chore, a bounded number at once, and a poll later those that met a transient error, so
 // only the caller's goroutine sleeps. A refusal ends it: at once if eager, or else when the others are done.
 func (c *config) inRounds(ctx context.Context, chores []*chore, eager bool) error {
+	c = c.fromNow()
 	left, refusals := chores, []error(nil)
 	state := func() string { return fmt.Sprintf("%d of %d are left", len(left), len(chores)) }
 	var lastErr error
@@ -53,18 +54,19 @@ func (c *config) inRounds(ctx context.Context, chores []*chore, eager bool) erro
 }
 
 func (c *config) round(ctx context.Context, chores []*chore, eager bool) {
-	var next atomic.Int64
 	var halt atomic.Bool
 	var workers sync.WaitGroup
-	for range min(c.parallelism, len(chores)) {
+	slots := make(chan struct{}, min(c.parallelism, len(chores)))
+	for _, ch := range chores {
+		if slots <- struct{}{}; ctx.Err() != nil || halt.Load() || c.overdue() {
+			break
+		}
 		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(chores)) && ctx.Err() == nil && !halt.Load(); i = next.Add(1) - 1 {
-				ch := chores[i]
-				ch.err = ch.try(ctx)
-				if ch.done = ch.err == nil; eager && ch.refused() {
-					halt.Store(true)
-				}
+			ch.err = ch.try(ctx)
+			if ch.done = ch.err == nil; eager && ch.refused() {
+				halt.Store(true)
 			}
+			<-slots
 		})
 	}
 	workers.Wait()

@@ -75,7 +75,7 @@ func Wait(ctx context.Context, c kubernetes.Interface, ref Ref, opts ...Option) 
 }
 
 // Scale sets a workload's replicas, or a Job's parallelism, and waits as [Wait] does.
-// A DaemonSet cannot be scaled.
+// A Job's pods that had succeeded by then do not count. A DaemonSet cannot be scaled.
 func Scale(ctx context.Context, c kubernetes.Interface, ref Ref, replicas int32, opts ...Option) (StartupStatus, error) {
 	o, err := ref.operation(ctx, c, opts)
 	var patch workloadPatch
@@ -100,6 +100,9 @@ func Scale(ctx context.Context, c kubernetes.Interface, ref Ref, replicas int32,
 	}
 	o.logger.Info("scaled", "workload", o.subject, "replicas", replicas)
 	w.justScaled = true
+	if job, ok := w.seen.(*batchv1.Job); ok {
+		w.goals.earlier = job.Status.Succeeded
+	}
 	return o.result("wait for", w.run(ctx))
 }
 
@@ -175,7 +178,7 @@ func (w *workloadWait) readGoal(ctx context.Context) (goal, error) {
 			job = obj.(*batchv1.Job)
 		}
 		// The TTL counts from a time in whole seconds, so it can end one early.
-		g, expired := jobGoal(job), w.clock.Now().Sub(w.seenAt)+time.Second >= time.Duration(*job.Spec.TTLSecondsAfterFinished)*time.Second
+		g, expired := jobGoal(job, w.goals.earlier), w.clock.Now().Sub(w.seenAt)+time.Second >= time.Duration(*job.Spec.TTLSecondsAfterFinished)*time.Second
 		if g.finished = g.finished || err != nil && expired; g.finished || g.failure != nil {
 			return g, nil
 		}

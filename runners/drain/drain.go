@@ -29,7 +29,7 @@ func Node(ctx context.Context, c kubernetes.Interface, name string, opts ...Opti
 
 // Nodes drains the nodes as [Node] does, in the order given, as many at once as
 // [WithConcurrency] allows. It starts no goroutine. A node that cannot be drained does
-// not stop the others.
+// not stop the others. With [UncordonAlways], those that an interrupted run left cordoned go first.
 //
 // It returns a report for each name, in order, and their errors joined.
 func Nodes(ctx context.Context, c kubernetes.Interface, names []string, opts ...Option) ([]*Report, error) {
@@ -60,8 +60,8 @@ func run(ctx context.Context, client kubernetes.Interface, names []string, opts 
 	f.run(ctx)
 	errs := make([]error, len(names))
 	for i, name := range names {
-		if i < len(f.started) {
-			reports[i] = f.started[i].report()
+		if j := slices.Index(f.names, name); j < len(f.started) {
+			reports[i] = f.started[j].report()
 		} else {
 			reports[i] = &Report{Node: name, Err: fmt.Errorf("drain %s: %w: %w", name, ErrNotStarted, f.halt)}
 		}
@@ -99,7 +99,35 @@ type fleet struct {
 	halt            error // why no more are started
 }
 
+// resumeFirst puts first the nodes that an interrupted run left cordoned. To drain again those that
+// it had uncordoned, while these are still out, would take more nodes at once than is allowed.
+// A server that does not answer leaves the rest in their order.
+func (f *fleet) resumeFirst(ctx context.Context) {
+	if f.uncordon != UncordonAlways || len(f.names) <= f.concurrency {
+		return
+	}
+	var first, others []string
+	for i, failures := 0, 0; i < len(f.names) && failures < patience; {
+		d := newDrain(f.config, f.client, f.names[i], true)
+		node, err := d.getNode(ctx)
+		if passing(ctx, err) != nil {
+			if failures++; ctx.Err() != nil || f.clock.Sleep(ctx, backOff(failures, longestPause, err)) != nil {
+				break
+			}
+			continue
+		}
+		if err == nil && d.ownsCordon(node) {
+			first = append(first, f.names[i])
+		} else {
+			others = append(others, f.names[i])
+		}
+		i, failures = i+1, 0
+	}
+	f.names = slices.Concat(first, others, f.names[len(first)+len(others):])
+}
+
 func (f *fleet) run(ctx context.Context) {
+	f.resumeFirst(ctx)
 	for {
 		if err := ctx.Err(); err != nil { // the fake clientset ignores contexts
 			f.interrupt(err)

@@ -203,3 +203,26 @@ func TestAPodThatComesDuringTheLastWriteIsSeen(t *testing.T) {
 		}, sim.WithNodes(1))
 	}
 }
+
+// Were node-1 drained again while node-2 is still cordoned, the replacements would have nowhere to go.
+func TestARollingDrainGoesOnAfterAKillAtAnyCall(t *testing.T) {
+	for n, hit := 0, true; hit; n++ {
+		hit = false
+		sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+			settled(t, c, sim.Deployment("web", 2), sim.Budget("web", sim.MaxUnavailable(1)))
+			kill := inject(t, c, sim.Calls{Caller: "operator", Skip: n, Times: 1}, sim.Kill(time.Second))
+			var reports []*drain.Report
+			require.NoError(t, c.Launch(t.Context(), "operator", func(ctx context.Context, p *sim.Process) (err error) {
+				inject(t, c, sim.Calls{Verbs: []string{"get"}, Name: "node-2", Times: 1}, sim.ServerError())
+				reports, err = drain.Nodes(ctx, p.Client(), []string{"node-1", "node-2"},
+					drain.WithUncordon(drain.UncordonAlways), drain.WithPollInterval(5*time.Second), drain.WithTimeout(time.Minute))
+				return err
+			}), "killed at call %d", n)
+			for i, node := range sim.List[*corev1.Node](c) {
+				require.False(t, node.Spec.Unschedulable)
+				require.Equal(t, node.Name, reports[i].Node)
+			}
+			hit = kill.Hits() > 0
+		}, sim.WithNodes(2))
+	}
+}
