@@ -20,15 +20,16 @@ func (p pacer) Sleep(ctx context.Context, d time.Duration) error {
 		return ctx.Err()
 	}
 	// A policy's rule may go by the time alone, so a drain that stands still is yet polled: late by a twentieth at most.
-	still := p.timeout
+	written := p.workloads.lastWrite()
+	still := now.Sub(written)
 	for _, t := range p.turns {
 		if t.Verdict == "" {
 			still = min(still, now.Sub(t.changedAt))
 		}
 	}
-	latest, writes := now.Add(min(still/20, deadline.Sub(now))), p.workloads.writeCount()
+	latest := now.Add(min(still/20, deadline.Sub(now)))
 	err := p.sleepUntil(ctx, now.Add(d))
-	for err == nil && p.workloads.writeCount() == writes && latest.Sub(p.now()) >= time.Second {
+	for err == nil && p.workloads.lastWrite().Equal(written) && latest.Sub(p.now()) >= time.Second {
 		err = p.sleepUntil(ctx, p.now().Add(time.Second))
 	}
 	return err

@@ -22,7 +22,7 @@ import (
 type tracker struct {
 	mu        sync.Mutex // never held while the cluster is called
 	stopped   bool
-	writes    int
+	writtenAt time.Time
 	workloads map[string]*workload
 	parents   map[string]string // from a ReplicaSet to its controller, or to itself
 	pods      map[types.UID]*podState
@@ -113,7 +113,7 @@ func (t *tracker) observe(write sim.Write[*corev1.Pod]) error {
 	if t.stopped {
 		return nil
 	}
-	t.writes++
+	t.writtenAt = write.Time
 	if write.New == nil {
 		if p := t.pods[write.Old.UID]; p != nil {
 			p.move(false, false, true, write.Time)
@@ -173,10 +173,10 @@ func (w *workload) endOutage(now time.Time) {
 	}
 }
 
-func (t *tracker) writeCount() int {
+func (t *tracker) lastWrite() time.Time {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.writes
+	return t.writtenAt
 }
 
 func (t *tracker) nameOf(pod types.UID) string {
