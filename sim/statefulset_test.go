@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fakecluster/fakecluster/sim"
@@ -23,4 +24,18 @@ func TestStatefulSetBuilder(t *testing.T) {
 
 	require.PanicsWithValue(t, `sim.Deployment("web"): ClaimTemplate does not apply to a Deployment`, func() { sim.Deployment("web", 1, sim.ClaimTemplate("data", "1Gi")) })
 	require.Panics(t, func() { sim.StatefulSet("db", 1, sim.ClaimTemplate("data", "lots")) })
+}
+
+func TestNamesakesOfTwoKindsKeepRevisionsOfTheirOwn(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		require.NoError(t, c.Add(sim.StatefulSet("db", 1), sim.DaemonSet("db")))
+		require.NoError(t, c.Settle())
+
+		var owners []string
+		for _, revision := range sim.List[*appsv1.ControllerRevision](c) {
+			owners = append(owners, revision.OwnerReferences[0].Kind)
+		}
+		require.ElementsMatch(t, []string{"DaemonSet", "StatefulSet"}, owners)
+		require.Len(t, c.Pods(sim.Ready), 2)
+	}, sim.WithNodes(1))
 }

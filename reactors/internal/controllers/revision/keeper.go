@@ -147,7 +147,7 @@ func (k *Keeper[T]) record(owner T, h *History, foreignHash string) error {
 			if err := k.controller.Client.Create(r); err != nil {
 				return err
 			}
-		} else if !holds(r, template, data) {
+		} else if !holds(r, template, data) || ofAnotherKind[T](r) {
 			if foreignHash == "" {
 				h.Collisions = ptr.To(ptr.Deref(h.Collisions, 0) + 1)
 			}
@@ -156,6 +156,12 @@ func (k *Keeper[T]) record(owner T, h *History, foreignHash string) error {
 		h.Revisions = append(h.Revisions, r) // it may still be that of a namesake that is gone
 		return nil
 	}
+}
+
+// ofAnotherKind reports whether a revision is that of a namesake of another kind, whose hashes a real cluster makes differently.
+func ofAnotherKind[T kinds.Object](r *appsv1.ControllerRevision) bool {
+	controller := metav1.GetControllerOfNoCopy(r)
+	return controller != nil && controller.Kind != kinds.For[T]().Kind
 }
 
 func nilIfZero(count *int32) *int32 {
