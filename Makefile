@@ -69,6 +69,8 @@ conformance: portable
 	go test ./conformance -count=1 -run '^TestReplay$$'
 	go test ./scheduler -count=1 -timeout 60m -run '^TestRecordRandomClusters$$'
 	go test ./scheduler -count=1 -v -run '^TestRandomClusters$$'
+	go build -o bin/fakecluster ./cmd/fakecluster
+	FAKECLUSTER_COMMAND=$(CURDIR)/bin/fakecluster go test ./conformance/rehearsals -count=1 -timeout 60m
 
 # Run the tests of the runners and the drain on a real control plane with KWOK.
 portable:

@@ -49,17 +49,21 @@ func addStorageClass(e *engine.Engine) error {
 		return err
 	}
 	classes := store.ViewOf[*storagev1.StorageClass](e.Store)
-	queue := loop.NewQueue(e.Loop, actor, 0, func(key store.Key) {
-		if entry := classes.Entry(key); entry != nil && entry.Writer == actor && entry.Object.GetAnnotations() != nil {
-			class := classes.Get(key).DeepCopy()
-			class.Annotations = nil
-			_ = client.Update(class) // only a hook can refuse, and the trace shows it
-		}
-	})
+	queue := loop.NewQueue(e.Loop, actor, 0, func(store.Key) { RetireDefaultClass(e) })
 	classes.OnChange(func(_, class *storagev1.StorageClass, _ *store.Entry) {
 		if class != nil && class.Annotations[defaultClassAnnotation] == "true" {
 			queue.Add(store.Key{Name: storageClassName})
 		}
 	})
 	return nil
+}
+
+// RetireDefaultClass has the class that the cluster came with stop being the default. It is for package sim, and needs the engine's lock.
+func RetireDefaultClass(e *engine.Engine) {
+	entry := store.ViewOf[*storagev1.StorageClass](e.Store).Entry(store.Key{Name: storageClassName})
+	if entry != nil && entry.Writer == actor && entry.Object.GetAnnotations() != nil {
+		class := entry.Object.(*storagev1.StorageClass).DeepCopy()
+		class.Annotations = nil
+		_ = e.Client(actor).Update(class) // only a hook can refuse, and the trace shows it
+	}
 }

@@ -192,3 +192,19 @@ func TestAStuckRolloutStaysStuckWithoutItsReplicaSets(t *testing.T) {
 	require.Len(t, c.Pods(sim.Ready), len(old))
 	require.Len(t, c.Pods(), len(source.Pods()))
 }
+
+func TestADumpsWaitingPodIsExplainedByItsStatus(t *testing.T) {
+	explanation, err := loaded(t, realDump(t)).Explain("shop/deployment/big")
+	require.NoError(t, err)
+	require.Regexp(t, `is Pending → it is as the dump shows it: 0/\d nodes are available: .*Insufficient cpu`, explanation.String())
+}
+
+func TestADumpWithoutADefaultClassGetsNone(t *testing.T) {
+	c := stepped(t)
+	require.NoError(t, c.Load(strings.NewReader(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, uid: u},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}, status: {phase: Pending}}`)))
+	require.NoError(t, c.Add(sim.Node("node-1"), sim.StatefulSet("db", 1, sim.ClaimTemplate("data", "1Gi"))))
+	require.NoError(t, c.Settle())
+	require.Len(t, c.Pods(sim.Pending), 1)
+	require.Nil(t, sim.Get[*corev1.PersistentVolumeClaim](c, "data").Spec.StorageClassName)
+}

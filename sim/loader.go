@@ -22,6 +22,7 @@ import (
 	"github.com/fakecluster/fakecluster/internal/manifest"
 	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/reactors"
 )
 
 // A loader is one load into one cluster.
@@ -31,13 +32,14 @@ type loader struct {
 	notes     []manifest.Note
 	asOf      time.Time
 	assume    bool
+	snapshot  bool
 	gaps      *dump.Gaps
 	pods      []store.Key // of the dump
 	lost      []string    // the dump's nodes whose kubelets were silent
 }
 
 func newLoader(c *Cluster, m *Manifests, config loadConfig) *loader {
-	l := &loader{Cluster: c, notes: slices.Clone(m.contents.Notes), asOf: m.latest}
+	l := &loader{Cluster: c, notes: slices.Clone(m.contents.Notes), asOf: m.latest, snapshot: !m.contents.TakenAt.IsZero()}
 	type identity struct {
 		schema.GroupKind
 		store.Key
@@ -102,6 +104,9 @@ func (l *loader) run() error {
 	}
 	if assumptions := l.gaps.Assumptions(); assumptions != "" {
 		l.engine.Warn(engine.Warning{Message: assumptions})
+	}
+	if l.snapshot || dump.DecidesDefaultClass(objects) {
+		reactors.RetireDefaultClass(l.engine)
 	}
 	dump.Revive(l.engine, l.pods)
 	for _, note := range l.notes {

@@ -62,10 +62,28 @@ func (x *Explainer) held(pod *corev1.Pod) *cause {
 	switch {
 	case x.kubelets == nil:
 		return of(pod, "ControllerOff", "the cluster is API-only, so nothing runs it").root(unless("write its status yourself"))
+	case x.entry(pod).Held && x.entry(pod).Dumped:
+		return of(pod, "AsDumped", "it is as the dump shows it"+complaintOf(pod)).root(unless("mend that, and take a new dump"))
 	case x.entry(pod).Held:
 		return of(pod, "Fixture", "it is a fixture, which keeps the status that it was given").root(unless("give it to HandOver"))
 	}
 	return nil
+}
+
+// complaintOf returns what a pod's status says is wrong with it, after a colon, or "".
+func complaintOf(pod *corev1.Pod) string {
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if waiting := c.State.Waiting; waiting != nil && waiting.Reason != "" && waiting.Reason != "PodInitializing" {
+			return strings.TrimSuffix(fmt.Sprintf(": container %s is in %s: %s", c.Name, waiting.Reason, waiting.Message), ": ")
+		}
+	}
+	for _, c := range pod.Status.Conditions {
+		if c.Status == corev1.ConditionFalse && c.Message != "" {
+			message, _, _ := strings.Cut(c.Message, " preemption: ")
+			return ": " + message
+		}
+	}
+	return ""
 }
 
 // surroundings says what a pod waits for before its kubelet can get on with it.
