@@ -77,7 +77,7 @@ func (r *roll) blockers(t *turn) []Blocker {
 		for _, also := range p.Also {
 			chains = append(chains, objection(p, also))
 		}
-		blockers = append(blockers, Blocker{Object: podName(p.Namespace, p.Name), Workload: r.workloads.nameOf(p.UID), Chains: chains})
+		blockers = append(blockers, Blocker{Object: podName(p.Namespace, p.Name), Workload: r.workloads.nameOf(podName(p.Namespace, p.Name)), Chains: chains})
 	}
 	for _, volume := range t.report.Volumes {
 		object := "persistentvolume/" + volume

@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/reactors"
@@ -24,8 +23,8 @@ type tracker struct {
 	stopped   bool
 	writtenAt time.Time
 	workloads map[string]*workload
-	parents   map[string]string // from a ReplicaSet to its controller, or to itself
-	pods      map[types.UID]*podState
+	parents   map[string]string    // from a ReplicaSet to its controller, or to itself
+	pods      map[string]*podState // by name, since a dump of a simulated cluster has UIDs that its seed gives again
 }
 
 type workload struct {
@@ -47,7 +46,7 @@ func objectName(namespace, kind, name string) string {
 }
 
 func track(c *sim.Cluster) (*tracker, error) {
-	t := &tracker{workloads: map[string]*workload{}, parents: map[string]string{}, pods: map[types.UID]*podState{}}
+	t := &tracker{workloads: map[string]*workload{}, parents: map[string]string{}, pods: map[string]*podState{}}
 	wants := func(name string, replicas *int32) { t.workload(name, false).Desired += int(ptr.Deref(replicas, 1)) }
 	for _, d := range sim.List[*appsv1.Deployment](c) {
 		wants(objectName(d.Namespace, "Deployment", d.Name), d.Spec.Replicas)
@@ -115,9 +114,9 @@ func (t *tracker) observe(write sim.Write[*corev1.Pod]) error {
 	}
 	t.writtenAt = write.Time
 	if write.New == nil {
-		if p := t.pods[write.Old.UID]; p != nil {
+		if p := t.pods[podName(write.Old.Namespace, write.Old.Name)]; p != nil {
 			p.move(false, false, true, write.Time)
-			delete(t.pods, write.Old.UID)
+			delete(t.pods, p.name)
 		}
 		return nil
 	}
@@ -132,10 +131,11 @@ func (t *tracker) observe(write sim.Write[*corev1.Pod]) error {
 }
 
 func (t *tracker) update(pod *corev1.Pod, now time.Time) *podState {
-	p := t.pods[pod.UID]
+	name := podName(pod.Namespace, pod.Name)
+	p := t.pods[name]
 	if p == nil {
-		p = &podState{name: podName(pod.Namespace, pod.Name), workload: t.workloadOf(pod)}
-		t.pods[pod.UID] = p
+		p = &podState{name: name, workload: t.workloadOf(pod)}
+		t.pods[name] = p
 	}
 	deleted := pod.DeletionTimestamp != nil
 	live := !deleted && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
@@ -179,7 +179,7 @@ func (t *tracker) lastWrite() time.Time {
 	return t.writtenAt
 }
 
-func (t *tracker) nameOf(pod types.UID) string {
+func (t *tracker) nameOf(pod string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if p := t.pods[pod]; p != nil && p.workload != nil {
