@@ -2,13 +2,13 @@
 // Controls. The recording's text reaches the page only through textContent and fillText.
 const panes = [["budgets", layOutBudgets], ["lanes", layOutLanes]].map(([id, layOut]) =>
   ({element: byId(id), canvas: byId(id).querySelector("canvas"), layOut, chosen: -1}));
-let frame = 0;
+let frame = 0, thinChosen = false;
 
 function draw() {
   frame = 0;
   const width = byId("lanes").clientWidth;
   if (!width) return;
-  view.left = width < 600 ? 96 : 150;
+  view.left = width < 600 ? 96 : 170;
   view.width = Math.max(width - view.left, 1);
   drawAxis(byId("axis"));
   panes.forEach(drawPane);
@@ -18,7 +18,7 @@ function redraw() { frame ||= requestAnimationFrame(draw); }
 
 function show(from, to) {
   const length = clamp(to - from, Math.min(0.005, WHOLE), WHOLE);
-  view.from = clamp(from, 0, WHOLE - length);
+  view.from = clamp(from, FIRST, LAST - length);
   view.to = view.from + length;
   redraw();
 }
@@ -33,15 +33,7 @@ function pan(pixels) {
   show(view.from + by, view.to + by);
 }
 
-// From the first disruption to the last change of a pod that follows the last one closely.
-function showDisruptions() {
-  if (!disruptions.length) return show(0, WHOLE);
-  const from = disruptions.reduce((t, d) => Math.min(t, d.from), END), last = disruptions.reduce((t, d) => Math.max(t, d.to), 0);
-  const limit = last + Math.max(last - from, 60);
-  const to = pods.reduce((t, pod) => pod.spans.reduce((t, s) => s.from <= limit ? Math.max(t, s.from) : t, t), last);
-  const length = Math.max(to - from, 1);
-  show(Math.max(from - length * 0.18, 0), Math.min(to + length * 0.18, WHOLE));
-}
+function showDisruptions() { show(action.from, Math.min(action.to, LAST)); }
 
 function showDetails(words, x, y) {
   const details = byId("details");
@@ -55,8 +47,9 @@ function hideDetails() { byId("details").textContent = ""; }
 
 function applyFilter() {
   const terms = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
+  if (!thinChosen) byId("thin").checked = sum(lanes, lane => matchingBars(lane, terms).length) > MANY_BARS;
   for (const pane of panes) {
-    pane.layout = pane.layOut(terms);
+    pane.layout = pane.layOut(terms, byId("thin").checked);
     pane.chosen = -1;
     pane.canvas.parentNode.style.height = pane.layout.height + "px";
     pane.element.scrollTop = 0;
@@ -73,9 +66,9 @@ function applyFilter() {
 function point(pane, event) {
   const x = event.offsetX, y = event.offsetY + pane.element.scrollTop;
   const item = pane.layout.items.findLast(({top, height, bar}) =>
-    top <= y && y < top + height && (!bar || x >= view.left && xOf(bar.from) - 4 <= x && x <= xOf(endOf(bar)) + 4));
+    top <= y && y < top + height && (!bar || x >= view.left && xOf(startOf(bar)) - 4 <= x && x <= xOf(endOf(bar)) + 4));
   if (!item) return hideDetails();
-  showDetails(describe(item, x < view.left ? undefined : Math.min(timeAt(x), END)), event.clientX, event.clientY);
+  showDetails(describe(item, x < view.left ? undefined : clamp(timeAt(x), 0, END)), event.clientX, event.clientY);
 }
 
 function choose(pane, index) {
@@ -127,7 +120,7 @@ function listen(pane) {
 
 // A drag along the whole run chooses a stretch of it; a click moves the view there.
 function listenToOverview(canvas) {
-  const at = event => clamp((event.offsetX - view.left) / view.width, 0, 1) * WHOLE;
+  const at = event => FIRST + clamp((event.offsetX - view.left) / view.width, 0, 1) * WHOLE;
   let anchor = null;
   canvas.onpointerdown = event => {
     anchor = at(event);
@@ -145,7 +138,7 @@ function summarise() {
   const some = list => list.slice(0, 3).map(s => s.id).join(", ") + (list.length > 3 ? ` and ${list.length - 3} more` : "");
   const sentence = (lead, list) => list.length ? `${lead}: ${some(list)}.` : "";
   const left = pods.filter(pod => !pod.gone && ["Pending", "Unready", "Ready"].includes(pod.spans.at(-1).state));
-  byId("summary").textContent = `${plural(nodes, "node")}, ${plural(pods.length, "pod")} and ${plural(budgets.length, "budget")} over ${duration(END)}. ` +
+  byId("summary").textContent = `${plural(nodes, "node")}, ${plural(pods.length, "pod")} and ${plural(budgets.length, "budget")} over ${roughly(END)}. ` +
     `${plural(sum(marks, m => m.refusal ? 0 : 1), "eviction")}, ${plural(sum(marks, m => m.refusal ? m.count : 0), "refusal")}.`;
   byId("trouble").textContent = [
     sentence("Eviction refused, and still there", left.filter(pod => pod.marks.at(-1)?.refusal)),
@@ -155,7 +148,7 @@ function summarise() {
   byId("notes").textContent = [
     data.dropped && `The run began earlier: to bound memory, its first ${plural(data.dropped, "change")} had to be dropped.`,
     data.strays && `Not shown: ${plural(data.strays, "eviction")} of pods that did not exist.`,
-    lanes.length > MANY_NODES && lanes.some(lane => lane.disturbed) && "Disrupted nodes come first.",
+    lanes.filter(lane => lane.name).length > MANY_NODES && lanes.some(lane => lane.disrupted) && "Disrupted nodes come first, the earliest at the top.",
   ].filter(Boolean).join(" ");
   byId("summary").title = `Times count from ${data.start}`;
 }
@@ -171,7 +164,8 @@ byId("in").onclick = () => zoom(0.5);
 byId("out").onclick = () => zoom(2);
 byId("fit").onclick = showDisruptions;
 byId("fit").disabled = !disruptions.length;
-byId("all").onclick = () => show(0, WHOLE);
+byId("all").onclick = () => show(FIRST, LAST);
+byId("thin").onchange = () => { thinChosen = true; applyFilter(); };
 matchMedia("(prefers-color-scheme: dark)").onchange = applyTheme;
 panes.forEach(listen);
 listenToOverview(byId("axis"));
