@@ -33,7 +33,7 @@ function pan(pixels) {
   show(view.from + by, view.to + by);
 }
 
-function showDisruptions() { show(action.from, Math.min(action.to, LAST)); }
+function showDisruptions() { show(Math.max(action.from, FIRST), Math.min(action.to, LAST)); }
 
 function showDetails(words, x, y) {
   const details = byId("details");
@@ -135,7 +135,7 @@ function listenToOverview(canvas) {
 
 function summarise() {
   const nodes = lanes.filter(lane => lane.spans.length).length;
-  const some = list => list.slice(0, 3).map(s => s.id).join(", ") + (list.length > 3 ? ` and ${list.length - 3} more` : "");
+  const some = list => list.slice(0, 3).map(s => s.id).join(", ") + (list.length > 3 ? ` and ${(list.length - 3).toLocaleString("en")} more` : "");
   const sentence = (lead, list) => list.length ? `${lead}: ${some(list)}.` : "";
   const left = pods.filter(pod => !pod.gone && ["Pending", "Unready", "Ready"].includes(pod.spans.at(-1).state));
   byId("summary").textContent = `${plural(nodes, "node")}, ${plural(pods.length, "pod")} and ${plural(budgets.length, "budget")} over ${roughly(END)}. ` +

@@ -10,7 +10,7 @@ const clamp = (n, least, most) => Math.max(least, Math.min(most, n));
 const clampX = t => clamp(xOf(t), view.left - 20, view.left + view.width + 20);
 const inView = s => s.to >= view.from && s.from <= view.to;
 const startOf = s => s.initial ? FIRST : s.from;
-const endOf = s => s.to === END ? LAST : s.to;
+const endOf = s => s.final ? LAST : s.to;
 const shows = s => endOf(s) >= view.from && startOf(s) <= view.to;
 const isDark = span => span.state === "Terminating" || span.state === "Failed";
 
@@ -52,7 +52,7 @@ function label(g, words, x, y, room, colour, weight = "") {
   if (room < 24) return;
   g.fillStyle = colour;
   const width = widthOf(g, words, weight);
-  if (width > room) words = words.slice(0, Math.max(Math.floor(words.length * room / width) - 2, 0)) + "…";
+  if (width > room) words = words.slice(0, Math.max(Math.floor(words.length * room / width) - 2, 0)).replace(/…$/, "") + "…";
   g.fillText(words, x, y, room);
 }
 
@@ -99,7 +99,7 @@ function drawAxis(canvas) {
   for (const x of new Set(disruptions.map(d => Math.round(overall(d.from))))) box(g, colours.ink, x, 4, 1, OVERVIEW - 8);
   for (const t of ticks()) {
     box(g, colours.faint, xOf(t), AXIS - 14, 1, 14);
-    label(g, duration(t), xOf(t) + 4, AXIS - 8, Math.min(86, view.left + view.width - xOf(t) - 4), colours.faint);
+    if (xOf(t) + 4 + widthOf(g, duration(t)) < view.left + view.width) label(g, duration(t), xOf(t) + 4, AXIS - 8, 86, colours.faint);
   }
   if (xOf(0) - view.left > 50) label(g, "before", view.left + 4, AXIS - 8, 46, colours.faint, "italic");
 }
@@ -147,7 +147,7 @@ function drawLane(g, {lane, top, height, thin}, windowTop, windowHeight) {
         box(g, colours.absent, extent(gap)[0], y, extent(gap)[1], tall);
         caption(from > FIRST ? "gone" : "absent", extent(gap), colours.faint);
       }
-      from = lane.gone ? span.to : endOf(span);
+      from = endOf(span);
     }
     for (const span of lane.spans.filter(s => s.state !== "Ready" && shows(s))) {
       const [x, width] = extent(span);
@@ -159,6 +159,7 @@ function drawLane(g, {lane, top, height, thin}, windowTop, windowHeight) {
 }
 
 // A name goes where no mark is in its way, on colours that are all light or all dark.
+// The result says whether there was room to read it.
 function drawName(g, bar, y) {
   const pieces = [];
   for (const span of bar.spans.filter(shows)) {
@@ -179,7 +180,7 @@ function drawName(g, bar, y) {
   // Where room is short, the template's hash goes first.
   const name = widthOf(g, bar.pod.name) > room ? bar.pod.name.replace(/-[^aeiou.-]{8,10}-(?=[^.-]{5}$)/, "…") : bar.pod.name;
   label(g, name + (span.note && ` · ${span.note}`), left + 5, y, room, isDark(span) ? "#fff" : "#111");
-  return room >= 24;
+  return room >= 70;
 }
 
 function drawMark(g, bar, mark, {top, height, thin}, named) {

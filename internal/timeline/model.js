@@ -9,7 +9,7 @@ const sum = (list, f) => list.reduce((total, item) => total + f(item), 0);
 const byName = new Intl.Collator("en", {numeric: true}).compare;
 const END = seconds(data.end);
 const ROW = 18, THIN_ROW = 3, LANE_HEAD = 18, LANE_FOOT = 5, BUDGET = 64;
-const MANY_NODES = 20, MANY_BARS = 400;
+const MANY_NODES = 20, MANY_BARS = 400, MANY_WAITING = 30;
 
 function duration(t) {
   let ms = Math.round(t * 1000), out = "";
@@ -25,8 +25,10 @@ const roughly = t => duration(t < 10 ? t : Math.round(t));
 // Each step lasts until the next, or until its subject goes.
 function subject(history, readStep) {
   const gone = history.gone !== undefined, to = gone ? seconds(history.gone) : END;
-  const spans = history.steps.map((step, i, steps) =>
-    ({initial: i === 0 && step[0] === 0, from: seconds(step[0]), to: i + 1 < steps.length ? seconds(steps[i + 1][0]) : to, ...readStep(step)}));
+  const spans = history.steps.map((step, i, steps) => ({
+    from: seconds(step[0]), to: i + 1 < steps.length ? seconds(steps[i + 1][0]) : to,
+    initial: i === 0 && step[0] === 0, final: i + 1 === steps.length && !gone, ...readStep(step),
+  }));
   return {name: history.name, id: (history.ns ? text(history.ns) + "/" : "") + history.name, spans, gone, to};
 }
 
@@ -87,7 +89,7 @@ const lanes = (() => {
     for (const span of pod.spans) {
       if (bars.at(-1)?.node !== span.node) bars.push({pod, node: span.node, initial: span.initial, from: span.from, spans: [], marks: []});
       bars.at(-1).spans.push(span);
-      bars.at(-1).to = span.to;
+      Object.assign(bars.at(-1), {to: span.to, final: span.final});
     }
     // Every pod waits a moment for the scheduler; only a longer wait is worth a bar.
     if (bars.length > 1 && !bars[0].node && bars[0].to - bars[0].from < 1) bars.shift();
@@ -106,7 +108,7 @@ const lanes = (() => {
     lane.disrupted = times.length > 0 || lane.spans.some(s => s.disrupted);
   }
   const many = all.filter(lane => lane.name).length > MANY_NODES;
-  const rank = lane => !lane.name ? (lane.bars.length > 12 && !lane.bars.some(bar => bar.to === END) ? 3 : 0) : many && lane.disrupted ? 1 : 2;
+  const rank = lane => !lane.name ? (lane.bars.length > MANY_WAITING ? 3 : 0) : many && lane.disrupted ? 1 : 2;
   return all.sort((a, b) => rank(a) - rank(b) || many && a.disruptedAt - b.disruptedAt || byName(a.name, b.name));
 })();
 
@@ -132,7 +134,8 @@ const action = (() => {
 })();
 
 // The first and last states are drawn beyond the run, so that what happens at its very ends shows.
-const FIRST = Math.min(action.from, 0), LAST = END > 0 ? END + (END - FIRST) * 0.02 : 1, WHOLE = LAST - FIRST;
+const FIRST = data.dropped ? 0 : Math.min(action.from, 0);
+const LAST = END > 0 ? END + (END - FIRST) * 0.02 : 1, WHOLE = LAST - FIRST;
 
 // The layouts give items in order of their tops, for those that match every term.
 function layOutBudgets(terms) {
