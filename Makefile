@@ -7,7 +7,7 @@ SCENARIOS := 50000
 FUZZ_TIME := 30s
 NEED_CLUSTER = @test -n "$$FAKECLUSTER_CONFORMANCE_KUBECONFIG" || { echo "set FAKECLUSTER_CONFORMANCE_KUBECONFIG to the kubeconfig of a disposable cluster" >&2; exit 2; }
 
-.PHONY: demo soak zoo fuzz test race vet lint bench compat conformance portable kubelet-exec differential kubectl
+.PHONY: demo soak zoo fuzz test race vet lint bench compat conformance portable kubelet-exec differential kubectl browser
 
 # Drain a node of a small example cluster.
 demo:
@@ -90,3 +90,8 @@ differential:
 # Drive "fakecluster serve" with the kubectl that FAKECLUSTER_KUBECTL names, or else the one on PATH.
 kubectl:
 	FAKECLUSTER_KUBECTL="$${FAKECLUSTER_KUBECTL:-kubectl}" go test ./cmd/fakecluster -count=1 -run '^TestKubectl$$'
+
+# Open timelines in the Chromium or Chrome that FAKECLUSTER_CHROMIUM names, or else chromium on PATH.
+# PICTURE=docs/timeline.png also makes the README's picture again.
+browser:
+	FAKECLUSTER_CHROMIUM="$${FAKECLUSTER_CHROMIUM:-chromium}" go test ./internal/timeline -count=1 -timeout 4m -v -run '^TestBrowser' -picture '$(abspath $(PICTURE))'

@@ -1,0 +1,6 @@
+package timeline
+
+type (
+	Document = document
+	History  = history
+)
