@@ -40,7 +40,7 @@ bench:
 
 # Hold our own drain, start-up status and simulator to their properties. FAKECLUSTER_SEED picks other scenarios.
 soak:
-	go test ./props -count=1 -timeout 240m -v -run '^TestOur' -rapid.checks $(SCENARIOS)
+	go test ./props -count=1 -timeout 240m -v -run '^TestOur(Drain|Startup|Simulator)$$' -rapid.checks $(SCENARIOS)
 
 # Print the table in docs/properties.md, and check that the generators meet every situation often enough.
 zoo:

@@ -71,12 +71,12 @@ func (b Bounds) validate() error {
 		Range
 	}{{"Nodes", b.Nodes}, {"Workloads", b.Workloads}, {"Replicas", b.Replicas}, {"Faults", b.Faults}, {"Changes", b.Changes}} {
 		if field.least < 0 || field.least > field.most || field.most >= math.MaxInt32 {
-			return fmt.Errorf("Bounds.%s is from %d to %d: want 0 <= least <= most < %d", field.name, field.least, field.most, math.MaxInt32)
+			return fmt.Errorf("%s is from %d to %d: want 0 <= least <= most < %d", "Bounds."+field.name, field.least, field.most, math.MaxInt32)
 		}
 	}
 	if err := errors.Join(
-		validateKinds("WorkloadKinds", "Workloads", b.WorkloadKinds, shape.Kinds()),
-		validateKinds("FaultKinds", "Faults", b.FaultKinds, everyFaultKind()),
+		validateKinds("Bounds.WorkloadKinds", "Workloads", b.WorkloadKinds, shape.Kinds()),
+		validateKinds("Bounds.FaultKinds", "Faults", b.FaultKinds, everyFaultKind()),
 	); err != nil {
 		return err
 	}
@@ -106,11 +106,11 @@ func isObject(obj runtime.Object) bool {
 
 func validateKinds[T comparable](field, count string, given, known []T) error {
 	if given != nil && len(given) == 0 {
-		return fmt.Errorf("Bounds.%s is empty: leave it nil for all kinds, or set %s to Exactly(0) for none", field, count)
+		return fmt.Errorf("%s is empty: leave it nil for all kinds, or set %s to Exactly(0) for none", field, count)
 	}
 	for _, kind := range given {
 		if !slices.Contains(known, kind) {
-			return fmt.Errorf("Bounds.%s has %#v: want any of %v", field, kind, known)
+			return fmt.Errorf("%s has %#v: want any of %v", field, kind, known)
 		}
 	}
 	return nil

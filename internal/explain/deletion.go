@@ -51,7 +51,7 @@ func (x *Explainer) stopping(pod *corev1.Pod) *cause {
 	}
 	if down := x.kubeletDown(pod.Spec.NodeName); down != nil {
 		if node != nil && outOfService(node) && collector == nil {
-			return down.fact.root(in(collectorTick))
+			return down.root(in(collectorTick))
 		}
 		return down
 	}
@@ -61,7 +61,8 @@ func (x *Explainer) stopping(pod *corev1.Pod) *cause {
 // finalizers gives a cause for each of an object's, whether or not it has been deleted yet.
 func (x *Explainer) finalizers(obj kinds.Object) (causes []*cause) {
 	for _, name := range obj.GetFinalizers() {
-		f, controller := of(obj, "Finalizer", "the finalizer "+name+" holds it"), ""
+		f := of(obj, "Finalizer", "the finalizer "+name+" holds it")
+		var controller string
 		var awaited []*cause
 		switch name {
 		case "batch.kubernetes.io/job-tracking":

@@ -37,7 +37,7 @@ func (x *Explainer) job(w *workload, job *batchv1.Job) *cause {
 		causes = nil
 		for _, pod := range failures {
 			exit := failed(pod)
-			causes = append(causes, x.dueTo(about(pod, "Failed", "has failed"), exit.fact.root(unless("mend that, and create the Job again"))))
+			causes = append(causes, x.dueTo(about(pod, "Failed", "has failed"), exit.root(unless("mend that, and create the Job again"))))
 		}
 		return cmp.Or(x.dueTo(f, causes...), f.root(unless("create the Job again")))
 	}
