@@ -41,14 +41,17 @@ const longestBackOff = 17 * time.Minute
 // Give the objects that it acts on as [Bounds.Base]. By default 300 scenarios change them, under one to three faults
 // of calls and watches, with the [Invariants] on. Faults of nodes and pods, if [Bounds.FaultKinds] asks for them, happen in
 // both runs. So that both get the same input, these and the changes go by time: one that waits for a call comes a second after its After.
+// If one finds a pod to hit in only one run, nothing is compared.
 //
 // It compares the objects that the controller wrote in either run. Have a fake of an outside service keep its state
 // in objects, through Run.Cluster.ClientFor, and they are compared too. These do not count:
 //
 //   - UIDs, generated names, template hashes, allocated addresses and times, wherever they appear
-//   - resource versions, generations, placement and restart counts; an observedGeneration is only up to date or not
+//   - resource versions, generations and restart counts; an observedGeneration is only up to date or not
+//   - which node a field names, if it exists, and the order of lists other than args, command and initContainers
 //   - Leases, Events, ControllerRevisions and a Deployment's emptied ReplicaSets
 //   - the status of a built-in kind, unless the controller wrote it
+//   - what the controller leaves behind, even without faults, of a deleted object, a lost node or a fault of a pod
 //   - whatever also differs between two runs without faults, and what [WithNormalizer] removes
 //
 // While a fault keeps its view stale, a loop between it and the garbage collector is not [APIFlooded].
@@ -85,21 +88,25 @@ func judgeController(t *trial, f func(context.Context, *Run) error) {
 	if !reference.rest(0) || !reference.stop() || len(calm.Faults) == len(faulty.Faults) {
 		return
 	}
+	referenceMarks, _ := reference.hits()
 	run := startController(t, faulty, f)
 	if !run.rest(0) {
 		return
 	}
-	if run.coverFaults(); len(run.player.faultsThatHit()) > 0 {
+	run.coverFaults()
+	marks, others := run.hits()
+	sameInput := slices.Equal(marks, referenceMarks)
+	if sameInput && others > 0 {
 		t.cover(statesCompared)
 	}
-	if t.allows(Diverged) || len(reference.diff(run)) == 0 {
+	if t.allows(Diverged) || !sameInput || len(reference.diff(run)) == 0 {
 		run.stop()
 		return
 	}
 	if !run.rest(longestBackOff) {
 		return
 	}
-	rested, diffs := time.Now(), reference.diff(run)
+	rested, diffs := time.Now().Add(-time.Nanosecond), reference.diff(run) // before the timeline tells of the stop
 	if !run.stop() {
 		return
 	}
@@ -108,9 +115,8 @@ func judgeController(t *trial, f func(context.Context, *Run) error) {
 		return
 	}
 
-	// A run with another seed, and as much time, shows what differs even without faults.
-	calm.Seed++
-	second := startController(t, calm, f)
+	// Another run, with as much time, shows what differs even without faults.
+	second := startController(t, reference.variant(), f)
 	if !second.rest(0) || !second.rest(longestBackOff) || !second.stop() {
 		return
 	}

@@ -30,6 +30,7 @@ type controllerRun struct {
 	lastWrite trace.Entry     // of the controller
 	changed   time.Time       // when anybody last wrote, or the controller exited
 	stirred   time.Time       // when something last happened that may go on for ever
+	collected time.Time       // when the garbage collector last deleted what the controller had written
 	exited    time.Time
 	exitErr   error
 }
@@ -44,7 +45,7 @@ func startController(t *trial, s Scenario, f func(context.Context, *Run) error) 
 	r := &controllerRun{stage: st, names: endstate.NewNames(), written: map[string]bool{}, changed: time.Now()}
 	st.read(func() { r.names.SetLiving(r.objects()) })
 	st.follow(r.observe)
-	st.excusesFlood = r.mayBeStale
+	st.excusesFlood = r.racesCollector
 	st.launch(func(ctx context.Context, p *sim.Process) error {
 		for {
 			life, cancel := context.WithCancel(ctx)
@@ -64,10 +65,23 @@ func startController(t *trial, s Scenario, f func(context.Context, *Run) error) 
 	return r
 }
 
-// mayBeStale reports whether a fault may be hiding an owner's deletion, so that a sound controller keeps
+// racesCollector reports whether a fault may be hiding an owner's deletion, so that a sound controller keeps
 // making a child that the garbage collector keeps removing. An informer's back-off is at most a minute.
-func (r *controllerRun) mayBeStale() bool {
-	return time.Since(r.player.horizon()) < time.Minute && len(r.player.faultsThatHit()) > 0
+func (r *controllerRun) racesCollector() (races bool) {
+	r.read(func() { races = time.Since(r.collected) < time.Second })
+	return races && time.Since(r.player.horizon()) < time.Minute && len(r.player.faultsThatHit()) > 0
+}
+
+// hits returns the kinds of the faults that have hit and may leave a mark, in order, and the number of the others.
+func (r *controllerRun) hits() (marks []FaultKind, others int) {
+	for _, f := range r.player.faultsThatHit() {
+		if leavesMark(f.Kind) {
+			marks = append(marks, f.Kind)
+		} else {
+			others++
+		}
+	}
+	return marks, others
 }
 
 func (r *controllerRun) noteExit(err error) {
@@ -88,6 +102,10 @@ func (r *controllerRun) observe(e *trace.Entry) {
 	}
 	r.names.Learn(obj)
 	switch r.changed = time.Now(); {
+	case e.Actor == "garbage-collector":
+		if _, own := r.written[endstate.Describe(obj)]; own {
+			r.collected = time.Now()
+		}
 	case e.Simulated && recurs(e):
 		r.stirred = time.Now()
 	case !e.Simulated && e.Actor != otherUser:

@@ -53,7 +53,7 @@ func controllerFaultWeight(kind FaultKind) int {
 		return 8
 	case WatchExpiry, Killed:
 		return 6
-	case WatchLags:
+	case WatchLags, PodDeleted, PodCrashes, KubeletDown, NodeLost: // those of pods and nodes are drawn only on request
 		return 4
 	case Conflict, ServerError:
 		return 2
@@ -93,4 +93,37 @@ func byTime(s Scenario) Scenario {
 		}
 	}
 	return s
+}
+
+// variant returns the run's scenario with another seed, without faults of pods, and with what ended up gone being gone from the start.
+// A fault may hide a thing's whole life from a sound controller, or have another pod hit, so traces of these that stay for good are history.
+func (r *controllerRun) variant() Scenario {
+	s := r.scenario.clone()
+	s.Seed++
+	var early, rest []Change
+	for _, c := range s.Changes {
+		if !r.isDeleted(c.Object) {
+			rest = append(rest, c)
+		} else if c.Delete {
+			early = append(early, Change{Object: c.Object, Delete: true})
+		}
+	}
+	s.Changes = append(early, rest...)
+	s.Faults = slices.DeleteFunc(s.Faults, func(f Fault) bool { return hitsPod(f.Kind) })
+	for i, f := range s.Faults {
+		if f.Kind == NodeLost {
+			s.Faults[i].When = When{}
+		}
+	}
+	return s
+}
+
+// isDeleted reports whether the scenario's last word on an object was to delete it.
+func (r *controllerRun) isDeleted(given runtime.Object) bool {
+	obj, err := r.player.imported(given)
+	if err != nil {
+		return false
+	}
+	latest, known := r.player.swapVersion(idOf(obj), func(old version, _ bool) version { return old })
+	return known && latest.object == nil
 }

@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/fakecluster/fakecluster/props"
 	"github.com/fakecluster/fakecluster/sim"
@@ -21,6 +23,7 @@ func TestCorrectControllers(t *testing.T) {
 	t.Run("by name", checkMirror((*mirror).byName, flawless)(props.WithRuns(60)).Run)
 	t.Run("generated names", checkMirror((*mirror).generated, flawless)(props.WithRuns(60)).Run)
 	t.Run("finalizer", checkMirror((*mirror).finalized, flawless)(props.WithRuns(60)).Run)
+	t.Run("pods", checkPodOwner(flawless)(props.WithRuns(40)).Run)
 	t.Run("over HTTP", checkMirror((*mirror).byName, flawless)(props.OverHTTP(), props.WithRuns(20)).Run)
 }
 
@@ -74,4 +77,51 @@ func TestAControllerThatExitsOrNeverWrites(t *testing.T) {
 	}, props.WithRuns(10)).Find(t)
 	require.Nil(t, result.Failure)
 	require.Contains(t, result.Coverage.String(), "never  the controller wrote something")
+}
+
+// poller calls f every tenth of a second for three seconds.
+func poller(f func(context.Context, corev1client.ConfigMapInterface)) *props.Check {
+	return props.Controller(func(ctx context.Context, r *props.Run) error {
+		for i := 0; i < 30 && ctx.Err() == nil; i++ {
+			f(ctx, r.Client.CoreV1().ConfigMaps("default"))
+			time.Sleep(100 * time.Millisecond)
+		}
+		<-ctx.Done()
+		return nil
+	})
+}
+
+func TestWhatAControllerLeavesOfADeletedObject(t *testing.T) {
+	source := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "source"}}
+	s := props.Scenario{
+		Objects: []runtime.Object{source},
+		Changes: []props.Change{{When: props.When{After: time.Second}, Object: source, Delete: true}},
+		Faults:  []props.Fault{{Kind: props.ServerError, For: 2 * time.Second}},
+	}
+	keepsBackUp := poller(func(ctx context.Context, maps corev1client.ConfigMapInterface) {
+		if _, err := maps.Get(ctx, "source", metav1.GetOptions{}); err == nil {
+			_, _ = maps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "back-up"}}, metav1.CreateOptions{})
+		}
+	})
+	require.Nil(t, keepsBackUp.Try(t, s))
+
+	s.Changes, s.Faults[0].For = nil, 5*time.Second
+	require.NotNil(t, keepsBackUp.Try(t, s), "the source is still there")
+}
+
+func TestAControllerThatFloods(t *testing.T) {
+	for name, loop := range map[string]func(context.Context, corev1client.ConfigMapInterface){
+		"retries a fault with no back-off": func(ctx context.Context, maps corev1client.ConfigMapInterface) {
+			for ctx.Err() == nil {
+				if _, err := maps.List(ctx, metav1.ListOptions{}); err == nil {
+					return
+				}
+				time.Sleep(10 * time.Millisecond)
+			}
+		},
+	} {
+		f := poller(loop).Try(t, props.Scenario{Faults: []props.Fault{{Kind: props.ServerError, For: 2 * time.Second}}})
+		require.NotNil(t, f, name)
+		require.Equal(t, props.APIFlooded, f.Property, name)
+	}
 }

@@ -45,6 +45,8 @@ func hitsCalls(kind FaultKind) bool {
 	return !slices.Contains([]FaultKind{PodDeleted, PodCrashes, ControllerPaused, KubeletDown, NodeLost}, kind)
 }
 
+func hitsPod(kind FaultKind) bool { return kind == PodCrashes || kind == PodDeleted }
+
 func anyWrite() sim.Calls { return sim.Calls{Verbs: []string{"create", "update", "patch", "delete"}} }
 
 func everyVerb() []string {
@@ -119,7 +121,7 @@ func newFaultMenu(s Scenario, b Bounds, usual []sim.Calls, weight func(FaultKind
 		switch {
 		case kind == NodeLost || kind == KubeletDown:
 			choice.targets = nodes
-		case kind == PodCrashes || kind == PodDeleted:
+		case hitsPod(kind):
 			choice.targets = pods
 		case kind == ControllerPaused:
 			choice.targets = pausable(s)

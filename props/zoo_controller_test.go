@@ -228,5 +228,6 @@ func TestZooOfControllers(t *testing.T) {
 		wrong((*mirror).byName, trustsNames, props.Diverged),
 		wrong((*mirror).finalized, releasesFirst, props.Diverged),
 		wrong((*mirror).byName, stampsForEver, props.KeptWriting),
+		{name: string(expectsNothing), check: checkPodOwner(expectsNothing), want: []props.Property{props.Diverged}},
 	})
 }

@@ -17,6 +17,7 @@ var (
 	uidPattern   = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	timePattern  = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z| ?[+-]\d\d:?\d\d)?`)
 	ipPattern    = regexp.MustCompile(`\d+(\.\d+){3}`)
+	wordPattern  = regexp.MustCompile(`\w([\w.-]*\w)?`)
 	tokenPattern = regexp.MustCompile(`kube-api-access-\w{5}`)
 )
 
@@ -25,12 +26,13 @@ type Names struct {
 	generated map[string]string
 	addresses map[string]bool
 	living    map[string]string // by UID
+	nodes     map[string]bool   // that exist
 	replacer  *strings.Replacer // of generated; nil if out of date
 }
 
 // NewNames returns Names that know nothing yet.
 func NewNames() *Names {
-	return &Names{generated: map[string]string{}, addresses: map[string]bool{}, living: map[string]string{}}
+	return &Names{generated: map[string]string{}, addresses: map[string]bool{}, living: map[string]string{}, nodes: map[string]bool{}}
 }
 
 // Learn notes an object's generated name, hashes and addresses, to which others may refer after it has gone.
@@ -57,9 +59,13 @@ func (n *Names) Learn(obj kinds.Object) {
 // SetLiving says which objects exist, so that a reference to one differs from a reference to its dead namesake.
 func (n *Names) SetLiving(objects []kinds.Object) {
 	clear(n.living)
+	clear(n.nodes)
 	for _, obj := range objects {
 		n.Learn(obj)
 		n.living[string(obj.GetUID())] = Describe(obj)
+		if _, ok := obj.(*corev1.Node); ok {
+			n.nodes[obj.GetName()] = true
+		}
 	}
 }
 
@@ -87,4 +93,14 @@ func (n *Names) Plain(text string) string {
 		return ip
 	})
 	return n.replacer.Replace(tokenPattern.ReplaceAllString(timePattern.ReplaceAllString(text, "<time>"), "kube-api-access-*****"))
+}
+
+// anyNode returns the text with one stand-in for the names of all nodes that exist, since chance decides where a pod lands.
+func (n *Names) anyNode(text string) string {
+	return wordPattern.ReplaceAllStringFunc(text, func(word string) string {
+		if n.nodes[word] {
+			return "<node>"
+		}
+		return word
+	})
 }
