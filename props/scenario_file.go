@@ -75,7 +75,7 @@ func parseScenario(data []byte) (Scenario, error) {
 	return s, s.validate()
 }
 
-var goTypes = regexp.MustCompile(` (in type|into) (\[\]|\*)*(props|yaml)\.\w+`)
+var goTypes = regexp.MustCompile(` (in type|into) (\[\]|\*)*((props|yaml)\.\w+|map\[string\]interface \{\})`)
 
 // plainYAMLError leaves out the names of Go types, which mean nothing to the file's author.
 func plainYAMLError(err error) error {

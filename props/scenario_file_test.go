@@ -93,6 +93,7 @@ func TestABadFileGetsAClearError(t *testing.T) {
 		"kind: [":                                "it is not a scenario file: yaml: line 1",
 		"kind: Scenario\n":                       `it needs a version, such as "version: 1"`,
 		"kind: Scenario\nversion: 2\nseed: []\n": "its format has version 2, and this release reads up to 1: upgrade fakecluster",
+		header + "objects: [a]\n":                "line 3: unexpected !!str `a`",
 		header + "sead: 1\n":                     "line 3: field sead is unknown",
 		header + "seed: -1\n":                    "line 3: unexpected !!int `-1`",
 		header + "seed: 1\nseed: 2\n":            "line 4: field seed already set",
@@ -115,6 +116,7 @@ func TestABadFileGetsAClearError(t *testing.T) {
 		_, err := props.ReadScenario(path)
 		require.ErrorContains(t, err, want, text)
 		require.ErrorContains(t, err, path)
+		require.NotContains(t, err.Error(), "interface {}")
 	}
 }
 
