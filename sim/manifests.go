@@ -37,10 +37,21 @@ func (m *Manifests) Read(name string, r io.Reader) error {
 // ReadFiles adds what [Cluster.LoadFiles] would read.
 func (m *Manifests) ReadFiles(paths ...string) error {
 	var read manifest.Contents
+	var empty []manifest.Note
 	for _, path := range paths {
+		before := len(read.Documents) + len(read.Notes)
 		if err := read.ReadPath(path); err != nil {
 			return err
 		}
+		if path == "-" {
+			path = "stdin"
+		}
+		if len(read.Documents)+len(read.Notes) == before {
+			empty = append(empty, manifest.Note{Object: path, Message: "has no objects: did the command that writes it fail?"})
+		}
+	}
+	if len(read.Documents) > 0 { // or else loading fails
+		read.Notes = append(read.Notes, empty...)
 	}
 	m.add(&read)
 	return nil

@@ -63,6 +63,14 @@ func TestOnlyAFinishedRunReplacesTheReport(t *testing.T) {
 	}
 }
 
+func TestTheReportReplacesNoInput(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "saved.html")
+	require.NoError(t, os.WriteFile(path, []byte("{apiVersion: v1, kind: Node, metadata: {name: a}}"), 0o600))
+	var out strings.Builder
+	require.Equal(t, int(exitBadInput), run(t.Context(), []string{"run", "-f", path, "--report", path}, &out, &out))
+	require.Contains(t, out.String(), "would replace a file that this command reads")
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pod.json")
 	require.NoError(t, os.WriteFile(path, []byte(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "uid": "1", "ownerReferences":

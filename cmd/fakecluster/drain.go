@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
@@ -64,7 +65,7 @@ Exit codes: 0 drained, 1 blocked or timed out, 2 bad input, 3 drained but with w
 }
 
 func (f *drainFlags) check(args []string) error {
-	switch named, selected := len(args) > 0, f.selector != ""; {
+	switch named, selected := len(args) > 0, strings.TrimSpace(f.selector) != ""; {
 	case !named && !selected && !f.all:
 		return errors.New("drain needs nodes: name them, or give -l SELECTOR or --all")
 	case named && selected, f.all && (named || selected):
@@ -77,7 +78,7 @@ func (f *drainFlags) check(args []string) error {
 			return fmt.Errorf("--fail-on takes stranded and outage, not %q", harm)
 		}
 	}
-	return f.report.check()
+	return f.report.check(f.source.files)
 }
 
 func (f *drainFlags) run(cmd *cobra.Command, args []string) error {
@@ -109,12 +110,13 @@ func (f *drainFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.report.write(cmd, html); err != nil {
 		return err
 	}
+	f.roll.nameRemedies(worst.result)
 	summary := rehearsal.Summarize(results...)
 	document := drainDocument{header: newHeader(cmd, worst.warnings), Result: worst.result}
 	if f.seeds > 1 {
 		document.Seeds = &summary
 	}
-	switch err := f.output.print(cmd, document, func(p *page) { describeDrain(p, document, f.roll.policy.value == kubectlPolicy) }); {
+	switch err := f.output.print(cmd, document, func(p *page) { describeDrain(p, document) }); {
 	case err != nil:
 		return err
 	case summary.UndrainedNodes.Worst > 0:
@@ -141,7 +143,7 @@ func (r *drainRun) rehearse(cmd *cobra.Command, args []string, selector labels.S
 		return err
 	}
 	defer c.Close()
-	nodes, err := pickNodes(c, args, selector)
+	nodes, err := r.source.pickNodes(c, args, selector)
 	if err != nil {
 		return err
 	}
@@ -160,28 +162,4 @@ func (r *drainRun) rehearse(cmd *cobra.Command, args []string, selector labels.S
 	}))...)
 	r.warnings = c.Warnings()
 	return err
-}
-
-func pickNodes(c *sim.Cluster, named []string, selector labels.Selector) ([]string, error) {
-	var all, picked []string
-	for _, node := range sim.List[*corev1.Node](c) {
-		if all = append(all, node.Name); selector.Matches(labels.Set(node.Labels)) {
-			picked = append(picked, node.Name)
-		}
-	}
-	if len(all) == 0 {
-		return nil, errors.New("the cluster has no nodes: give --nodes N")
-	}
-	for _, name := range named {
-		if !slices.Contains(all, name) {
-			return nil, fmt.Errorf("there is no node %q; the cluster has %s", name, someOf(all, 5))
-		}
-	}
-	switch {
-	case len(named) > 0:
-		return named, nil
-	case len(picked) == 0:
-		return nil, fmt.Errorf("the selector %q picks none of the cluster's %s", selector, count(len(all), "node"))
-	}
-	return picked, nil
 }

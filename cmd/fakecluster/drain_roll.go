@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,9 @@ const (
 
 	// noTimeout stands for kubectl's "for ever", which a cluster with a CronJob would never reach.
 	noTimeout = 24 * time.Hour
+
+	year       = 365 * 24 * time.Hour
+	mostSpares = 5000
 )
 
 // rollFlags say how nodes are drained, and what then becomes of them.
@@ -49,14 +53,14 @@ func (f *rollFlags) addTo(cmd *cobra.Command) {
 
 func (f *rollFlags) options(cmd *cobra.Command) ([]rehearsal.Option, error) {
 	switch {
-	case f.timeout < 0:
-		return nil, fmt.Errorf("--timeout must not be negative, as %s is", f.timeout)
-	case f.downtime < 0:
-		return nil, fmt.Errorf("--downtime must not be negative, as %s is", f.downtime)
+	case f.timeout < 0 || f.timeout > year:
+		return nil, fmt.Errorf("--timeout must be from zero to a year, not %s", f.timeout)
+	case f.downtime < 0 || f.downtime > year:
+		return nil, fmt.Errorf("--downtime must be from zero to a year, not %s", f.downtime)
 	case f.parallel < 1:
 		return nil, fmt.Errorf("--parallel must be at least 1, not %d", f.parallel)
-	case f.surge < 0:
-		return nil, fmt.Errorf("--surge must not be negative, as %d is", f.surge)
+	case f.surge < 0 || f.surge > mostSpares:
+		return nil, fmt.Errorf("--surge must be from 0 to %d, not %d", mostSpares, f.surge)
 	case f.after.value == stayOut && cmd.Flags().Changed("downtime"):
 		return nil, errors.New("--downtime needs --after return or --after replace")
 	}
@@ -101,4 +105,29 @@ func (f *rollFlags) drainPolicy(cmd *cobra.Command) (policy drain.Policy, err er
 		return drain.Karpenter(), nil
 	}
 	return drain.ClusterAutoscaler(drain.AutoscalerFlags{}), nil
+}
+
+// nameRemedies says which flag or annotation would lift each objection of the policy's.
+func (f *rollFlags) nameRemedies(result *rehearsal.Result) {
+	const force, annotate = "allow it with --force", "move the pod yourself, or annotate it with cluster-autoscaler.kubernetes.io/safe-to-evict=true"
+	remedies := map[string]map[drain.Reason]string{
+		kubectlPolicy: {
+			drain.ReasonLocalStorage: "allow it with --delete-emptydir-data", drain.ReasonDaemonSet: "allow it with --ignore-daemonsets",
+			drain.ReasonUnreplicated: force, drain.ReasonOwnerMissing: force,
+		},
+		autoscalerPolicy: {
+			drain.ReasonLocalStorage: annotate, drain.ReasonUnreplicated: annotate, drain.ReasonKubeSystem: annotate, drain.ReasonAnnotation: annotate,
+		},
+	}[f.policy.value]
+	for _, node := range result.Nodes {
+		for i := range node.Blockers {
+			chains := slices.Clone(node.Blockers[i].Chains)
+			for j, chain := range chains {
+				if remedy := remedies[drain.Reason(chain.Steps[len(chain.Steps)-1].Reason)]; remedy != "" && !chain.Outlook.WaitingHelps {
+					chains[j].Outlook.Remedy = remedy
+				}
+			}
+			node.Blockers[i].Chains = chains
+		}
+	}
 }

@@ -13,17 +13,17 @@ import (
 )
 
 // describeDrain puts the answer first, and the worst of each list.
-func describeDrain(p *page, d drainDocument, byKubectl bool) {
+func describeDrain(p *page, d drainDocument) {
 	p.headline(verdictOf(d.Result))
 	if d.Seeds != nil {
-		describeSeeds(p, d.Seeds)
+		describeSeeds(p, d)
+	}
+	if d.Verdict == rehearsal.TimedOut {
+		p.line("A longer --timeout may let it finish.")
 	}
 	var blockers, stranded, unrecovered causes
 	for _, node := range d.Nodes {
 		for _, b := range node.Blockers {
-			if byKubectl {
-				b.Chains = withKubectlRemedies(b.Chains)
-			}
 			blockers.add(cmp.Or(b.Workload, b.Object), node.Name, b.Chains)
 		}
 	}
@@ -44,6 +44,10 @@ func describeDrain(p *page, d drainDocument, byKubectl bool) {
 		some(p, jobs, 5, "  ", func(jobs []string) { p.line("  %s", strings.Join(jobs, ", ")) })
 	}
 	describeNodes(p, d.Nodes)
+	if len(d.SpareNodes) > 0 {
+		p.line("")
+		p.line("Spare nodes, added first and kept: %s", someOf(d.SpareNodes, 5))
+	}
 }
 
 func verdictOf(r *rehearsal.Result) (tone, string) {
@@ -68,7 +72,11 @@ func verdictOf(r *rehearsal.Result) (tone, string) {
 	return good, fmt.Sprintf("Drained %s in %s, with no outage and no pod left without a place.", count(len(r.Nodes), "node"), took)
 }
 
-func describeSeeds(p *page, s *rehearsal.Summary) {
+func describeSeeds(p *page, d drainDocument) {
+	s, before := d.Seeds, map[string]int{}
+	for _, w := range d.Workloads {
+		before[w.Object] = w.ReadyBefore
+	}
 	p.line("This is the worst of %d runs, --seed %d. The median is --seed %d.", s.Runs, s.WorstSeed, s.MedianSeed)
 	counts := func(name string, s rehearsal.Spread[int]) []string {
 		return []string{name, strconv.Itoa(s.Worst), strconv.Itoa(s.Median)}
@@ -82,24 +90,11 @@ func describeSeeds(p *page, s *rehearsal.Summary) {
 	}) {
 		if w.DownSeconds.Worst > 0 {
 			rows = append(rows, []string{w.Object + " at zero", span(w.DownSeconds.Worst), span(w.DownSeconds.Median)})
+		} else if w.LowestReady.Worst < before[w.Object] {
+			rows = append(rows, counts(w.Object+" lowest", w.LowestReady))
 		}
 	}
 	p.table("OVER ALL RUNS\tWORST\tMEDIAN", rows)
-}
-
-// withKubectlRemedies names the flag that would lift an objection of kubectl's.
-func withKubectlRemedies(chains []sim.Chain) []sim.Chain {
-	flags := map[drain.Reason]string{
-		drain.ReasonLocalStorage: "--delete-emptydir-data", drain.ReasonUnreplicated: "--force",
-		drain.ReasonOwnerMissing: "--force", drain.ReasonDaemonSet: "--ignore-daemonsets",
-	}
-	chains = slices.Clone(chains)
-	for i, chain := range chains {
-		if flag := flags[drain.Reason(chain.Steps[len(chain.Steps)-1].Reason)]; flag != "" {
-			chains[i].Outlook.Remedy = "allow it with " + flag
-		}
-	}
-	return chains
 }
 
 // causes are chains, of which those of one workload that end alike are shown once.

@@ -65,6 +65,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	root.SetFlagErrorFunc(flagError)
+	addCompletion(root)
 	var code exitCode
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil, errors.As(err, &code):
@@ -72,7 +74,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case ctx.Err() != nil:
 		return interrupted(stderr)
 	default:
-		_, _ = fmt.Fprintln(stderr, "fakecluster:", printableLines(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  ")))
+		_, _ = fmt.Fprintln(stderr, "fakecluster:", printableLines(strings.ReplaceAll(strings.TrimSpace(forOperators(err.Error())), "\t", "  ")))
 		return int(exitBadInput)
 	}
 }
@@ -83,6 +85,27 @@ func noArguments(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%s takes no arguments, and was given %q: put -f before each file", cmd.Name(), args[0])
 	}
 	return nil
+}
+
+// addCompletion adds cobra's command, and has it refuse a shell that it does not know. Flags offer files only where they say so.
+func addCompletion(root *cobra.Command) {
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		for _, flag := range []string{"filename", "kubeconfig", "output-file", "certificate-authority", "client-certificate", "client-key"} {
+			_ = cmd.RegisterFlagCompletionFunc(flag, anyFile) // where the flag exists
+		}
+		if cmd.Name() == "completion" {
+			cmd.Example, cmd.Args = "  source <(fakecluster completion bash)", cobra.ArbitraryArgs
+			cmd.RunE = func(*cobra.Command, []string) error {
+				return errors.New("completion needs a shell: bash, zsh, fish or powershell")
+			}
+		}
+	}
+}
+
+func anyFile(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveDefault
 }
 
 // completeWith offers fixed values for a flag, which must exist.

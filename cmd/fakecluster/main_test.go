@@ -37,6 +37,12 @@ func TestTranscripts(t *testing.T) {
 			"explain -f testdata/zonal.yaml --nodes 2 sts/db pod/db-0", "explain -f testdata/zonal.yaml --nodes 2 --drain node/node-1 pod/db-0",
 			"replay " + scenarios, "__complete " + zonal + "node-1 no", "__complete drain --after r",
 		}},
+		"names": {0, []string{
+			zonal + "node/node-1 --surge 1", "explain -f testdata/zonal.yaml -f testdata/odd.yaml db-0 default/db-1 statefulset.apps/db pod/big shop/big sc/standard",
+			"explain -f testdata/zonal.yaml pod db-0 db-1", "explain -f testdata/zonal.yaml --drain node-1 db-0",
+			"run -f testdata/odd.yaml -f testdata/empty.yaml --strict", "run -f testdata/odd.yaml --advance 10m30s",
+			"__complete drain --seeds 1", "__complete drain -f x", "__complete replay x", "__complete explain -f testdata/zonal.yaml --drain n",
+		}},
 		"json": {1, []string{zonal + "node-1 node-2 --seeds 2 -o json"}},
 		"bad-input": {2, []string{
 			"drain node-1", shop, shop + "node-9", shop + "--nodes 0 node-1", shop + "--nodes -1 node-1", shop + "--timeout -1s node-1",
@@ -44,7 +50,11 @@ func TestTranscripts(t *testing.T) {
 			shop + "--all node-1", shop + "node-1 node-1", shop + "-l pool=none", shop + "--all --policy karpenter --force", shop + "--all -o yaml",
 			shop + "--all --downtime 1m", shop + "--all --parallel 0", shop + "--all --seeds 0", shop + "--all --fail-on all",
 			shop + "--all --report shop.yaml", shop + "--all --report absent/roll.html", "run app.yaml", "explain -f testdata/zonal.yaml pod/absent",
-			"replay", "replay testdata/zonal.yaml",
+			"replay", "replay testdata/zonal.yaml", "replay internal", "completion csh",
+			shop + "--all --surge 5001", shop + "--all --timeout 9000h", shop + "--all --timeout 30", shop + "--all --grace-period 30s", shop + "--all --seed -1",
+			shop + "--all --context prod", shop + "--all --dry-run", shop + "--all -n A_", shop + "testdata/zonal.yaml node-1",
+			"run -f a.yaml,b.yaml", "run -f testdata/zonal.yaml --advance 2562047h", "drain -f testdata/nodeless.yaml --all", "drain -f testdata/nodeless.yaml real-1",
+			"explain -f testdata/zonal.yaml absent", "explain -f testdata/zonal.yaml --drain sts/db", "explain -f testdata/odd.yaml twin", "explain -f testdata/odd.yaml -n default pod/big",
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

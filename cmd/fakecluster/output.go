@@ -65,7 +65,7 @@ type warning struct {
 func newHeader(cmd *cobra.Command, warnings []sim.Warning) header {
 	h := header{FormatVersion: formatVersion, Command: cmd.Name(), Warnings: []warning{}}
 	for _, w := range warnings {
-		h.Warnings = append(h.Warnings, warning(w))
+		h.Warnings = append(h.Warnings, warning{w.Object, w.Field, forOperators(w.Message)})
 	}
 	_, _ = io.WriteString(cmd.ErrOrStderr(), describeWarnings(warnings))
 	return h

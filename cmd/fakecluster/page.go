@@ -73,7 +73,7 @@ func (p *page) chains(indent string, chains []sim.Chain) {
 	some(p, chains, 3, indent, func(chains []sim.Chain) {
 		for _, chain := range chains {
 			p.line("%s%s", indent, chain)
-			p.line("%s  %s", indent, chain.Outlook)
+			p.line("%s  %s", indent, forOperators(chain.Outlook.String()))
 		}
 	})
 }

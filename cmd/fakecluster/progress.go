@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,7 +20,7 @@ type progress struct {
 
 func startProgress(cmd *cobra.Command) *progress {
 	p, out := &progress{doing: "loading", stop: func() {}}, cmd.ErrOrStderr()
-	if isTerminal(out) {
+	if isTerminal(out) && !readsKeyboard(cmd) {
 		quit, done := make(chan struct{}), make(chan struct{})
 		go func() {
 			defer close(done)
@@ -30,6 +32,12 @@ func startProgress(cmd *cobra.Command) *progress {
 		})
 	}
 	return p
+}
+
+// readsKeyboard reports whether the input is typed or pasted, which a progress line would erase.
+func readsKeyboard(cmd *cobra.Command) bool {
+	files, _ := cmd.Flags().GetStringArray("filename") // none without the flag
+	return slices.Contains(slices.Concat(files, cmd.Flags().Args()), "-") && isTerminal(os.Stdin)
 }
 
 func (p *progress) set(format string, args ...any) {

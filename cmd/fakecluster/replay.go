@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/fakecluster/fakecluster/internal/manifest"
 	"github.com/fakecluster/fakecluster/props"
 	"github.com/fakecluster/fakecluster/runners/drain"
 )
@@ -55,7 +55,8 @@ fakecluster's own drain, and check the drain's properties.
 Exit codes: 0 all hold, 1 one is violated, 2 bad input, 130 interrupted.`,
 		Example: `  fakecluster replay testdata/scenarios
   fakecluster replay -f budget-bypassed.yaml --seed 7 -o json`,
-		RunE: f.run,
+		ValidArgsFunction: anyFile,
+		RunE:              f.run,
 	}
 	f.output.addTo(cmd)
 	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "a scenario `FILE`, a folder of them, or - for standard input, as an argument is")
@@ -87,7 +88,10 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *replayFlags) read(cmd *cobra.Command, paths []string) (scenarios []replayed, err error) {
-	files, err := scenarioFiles(paths)
+	if len(paths) == 0 {
+		return nil, errors.New("replay needs a scenario: give a file, or a folder that has some")
+	}
+	files, err := manifest.Files(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -107,26 +111,6 @@ func (f *replayFlags) read(cmd *cobra.Command, paths []string) (scenarios []repl
 	return scenarios, nil
 }
 
-// scenarioFiles has a folder stand for the YAML and JSON files directly in it.
-func scenarioFiles(paths []string) (files []string, err error) {
-	for _, path := range paths {
-		entries, err := os.ReadDir(path)
-		if err != nil || path == "-" {
-			files = append(files, path)
-			continue
-		}
-		for _, entry := range entries {
-			if !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
-				files = append(files, filepath.Join(path, entry.Name()))
-			}
-		}
-	}
-	if len(files) == 0 {
-		return nil, errors.New("replay needs a scenario: give a file, or a folder that has some")
-	}
-	return files, nil
-}
-
 func readScenario(path string, stdin io.Reader) (props.Scenario, error) {
 	if path != "-" {
 		return props.ReadScenario(path)
@@ -141,7 +125,11 @@ func readScenario(path string, stdin io.Reader) (props.Scenario, error) {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return props.Scenario{}, err
 	}
-	return props.ReadScenario(file.Name())
+	s, err := props.ReadScenario(file.Name())
+	if err != nil {
+		return s, errors.New(strings.ReplaceAll(err.Error(), file.Name(), "stdin"))
+	}
+	return s, nil
 }
 
 // checkScenario finds what Try would tell only to its T.
@@ -151,7 +139,9 @@ func checkScenario(s props.Scenario) error {
 		return err
 	}
 	defer c.Close()
-	if nodes := names[*corev1.Node](c, ""); len(nodes) == 0 || s.Node != "" && !slices.Contains(nodes, s.Node) {
+	if nodes := names[*corev1.Node](c, ""); len(nodes) == 0 {
+		return errors.New("it has no Node among its objects")
+	} else if s.Node != "" && !slices.Contains(nodes, s.Node) {
 		return fmt.Errorf("it has no node %q to drain", s.Node)
 	}
 	return nil

@@ -3,14 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
-	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/sim"
 )
@@ -23,6 +21,8 @@ type runDocument struct {
 	Workloads       []workloadState   `json:"workloads"`
 	Pods            []podState        `json:"pods"`
 	Explanations    []sim.Explanation `json:"explanations"`
+
+	idleCronJobs int // that settling does not wait for
 }
 
 type nodeState struct {
@@ -62,7 +62,7 @@ func newRunCommand() *cobra.Command {
 }
 
 func (f *stateFlags) run(cmd *cobra.Command, report reportFlags) error {
-	if err := report.check(); err != nil {
+	if err := report.check(f.source.files); err != nil {
 		return err
 	}
 	progress := startProgress(cmd)
@@ -78,6 +78,9 @@ func (f *stateFlags) run(cmd *cobra.Command, report reportFlags) error {
 	}
 	d := stateOf(c)
 	d.DurationSeconds = float64(c.Clock().Now().Sub(start).Milliseconds()) / 1000
+	if !cmd.Flags().Changed("advance") {
+		d.idleCronJobs = len(sim.List[*batchv1.CronJob](c))
+	}
 	html, err := render()
 	if progress.stop(); err != nil {
 		return err
@@ -90,30 +93,20 @@ func (f *stateFlags) run(cmd *cobra.Command, report reportFlags) error {
 }
 
 func stateOf(c *sim.Cluster) *runDocument {
-	d := &runDocument{Seed: c.Seed(), Nodes: []nodeState{}, Workloads: []workloadState{}, Pods: []podState{}, Explanations: problems(c)}
+	d := &runDocument{Seed: c.Seed(), Nodes: []nodeState{}, Workloads: services(c), Pods: []podState{}, Explanations: problems(c)}
 	onNode := map[string]int{}
 	for _, state := range []sim.PodState{sim.Pending, sim.Unready, sim.Terminating, sim.Failed, sim.Ready, sim.Succeeded} {
 		for _, pod := range c.Pods(state) {
 			d.Pods = append(d.Pods, podState{pod.Namespace + "/pod/" + pod.Name, state, pod.Spec.NodeName})
-			onNode[pod.Spec.NodeName]++
+			if state != sim.Failed && state != sim.Succeeded {
+				onNode[pod.Spec.NodeName]++
+			}
 		}
 	}
 	for _, node := range sim.List[*corev1.Node](c) {
 		d.Nodes = append(d.Nodes, nodeState{node.Name, slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 		}), node.Spec.Unschedulable, onNode[node.Name]})
-	}
-	add := func(obj sim.Object, kind string, desired, ready int32) {
-		d.Workloads = append(d.Workloads, workloadState{path.Join(obj.GetNamespace(), kind, obj.GetName()), desired, ready})
-	}
-	for _, w := range sim.List[*appsv1.Deployment](c) {
-		add(w, "deployment", ptr.Deref(w.Spec.Replicas, 1), w.Status.ReadyReplicas)
-	}
-	for _, w := range sim.List[*appsv1.StatefulSet](c) {
-		add(w, "statefulset", ptr.Deref(w.Spec.Replicas, 1), w.Status.ReadyReplicas)
-	}
-	for _, w := range sim.List[*appsv1.DaemonSet](c) {
-		add(w, "daemonset", w.Status.DesiredNumberScheduled, w.Status.NumberReady)
 	}
 	return d
 }
@@ -134,6 +127,9 @@ func (d *runDocument) describe(p *page) {
 		text += fmt.Sprintf("; %d more succeeded, and %d failed", states[sim.Succeeded], states[sim.Failed])
 	}
 	p.headline(t, text+".")
+	if d.idleCronJobs > 0 {
+		p.line("To see %s run, let more time pass with --advance.", count(d.idleCronJobs, "CronJob"))
+	}
 	if len(d.Explanations) > 0 {
 		p.line("")
 		describeExplanations(p, d.Explanations)

@@ -1,10 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/dynamic"
@@ -14,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fakecluster/fakecluster/cmd/fakecluster/internal/snapshot"
+	"github.com/fakecluster/fakecluster/sim"
 )
 
 type snapshotFlags struct {
@@ -69,21 +74,46 @@ func (f *snapshotFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	warn := func(message string) { _, _ = fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message) }
+	if f.toFile() {
+		if err := f.outFile().check(f.rules().GetLoadingPrecedence()...); err != nil {
+			return err
+		}
+	}
+	var warnings []sim.Warning
+	warn := func(message string) { warnings = append(warnings, sim.Warning{Message: message}) }
 	if f.overrides.Context.Namespace != "" {
 		warn("the pods of other namespaces are left out, so nodes will seem to have more room than they do")
 	}
-	taken, err := snapshot.Take(cmd.Context(), client, snapshot.Options{Namespace: f.overrides.Context.Namespace, PageSize: f.pageSize, Warn: warn})
-	if err != nil {
+	text, err := f.take(cmd, client, warn)
+	_, _ = io.WriteString(cmd.ErrOrStderr(), describeWarnings(warnings))
+	switch err = cmp.Or(err, cmd.Context().Err()); {
+	case err != nil:
 		return err
+	case f.toFile():
+		return f.outFile().write(text)
+	case f.file != "" && f.file != "-":
+		return os.WriteFile(f.file, text, 0o600)
 	}
-	return f.write(cmd, taken)
+	_, err = cmd.OutOrStdout().Write(text)
+	return err
+}
+
+// toFile reports whether the output is a file to replace, and not a pipe or a device.
+func (f *snapshotFlags) toFile() bool {
+	info, err := os.Stat(f.file)
+	return f.file != "" && f.file != "-" && !strings.HasPrefix(f.file, "/dev/") && (err != nil || info.IsDir() || info.Mode().IsRegular())
+}
+
+func (f *snapshotFlags) outFile() outFile { return outFile{"--output-file", f.file, 0o600} }
+
+func (f *snapshotFlags) rules() *clientcmd.ClientConfigLoadingRules {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
+	return rules
 }
 
 func (f *snapshotFlags) client() (dynamic.Interface, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.rules(), &f.overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("there is no cluster to read: give --kubeconfig FILE, or set KUBECONFIG")
 	} else if err != nil {
@@ -93,17 +123,24 @@ func (f *snapshotFlags) client() (dynamic.Interface, error) {
 	return dynamic.NewForConfig(config)
 }
 
-func (f *snapshotFlags) write(cmd *cobra.Command, taken *snapshot.Snapshot) error {
+func (f *snapshotFlags) take(cmd *cobra.Command, client dynamic.Interface, warn func(string)) ([]byte, error) {
+	line := &progress{stop: func() {}}
+	defer func() { line.stop() }()
+	start := sync.OnceFunc(func() { line = startProgress(cmd) }) // after the first page, for which a login may prompt
+	taken, err := snapshot.Take(cmd.Context(), client, snapshot.Options{
+		Namespace: f.overrides.Context.Namespace, PageSize: f.pageSize, Warn: warn,
+		Progress: func(resource string, objects int) {
+			start()
+			line.set("listing %s: %s so far", printable(resource), count(objects, "object"))
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	line.set("writing %s", count(len(taken.Items), "object"))
 	text, err := json.MarshalIndent(taken, "", "  ")
-	if text = append(text, '\n'); err == nil && f.format == "yaml" {
-		text, err = yaml.JSONToYAML(text)
+	if err == nil && f.format == "yaml" {
+		return yaml.JSONToYAML(text)
 	}
-	switch {
-	case err != nil:
-		return err
-	case f.file != "" && f.file != "-":
-		return os.WriteFile(f.file, text, 0o600)
-	}
-	_, err = cmd.OutOrStdout().Write(text)
-	return err
+	return []byte(printableLines(string(text)) + "\n"), err
 }

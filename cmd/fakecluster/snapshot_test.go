@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -116,7 +117,11 @@ func TestSnapshotGoesOnPastForbiddenKindsAndExpiredPages(t *testing.T) {
 		return 0, ""
 	})
 	file := filepath.Join(t.TempDir(), "snapshot.yaml")
+	require.NoError(t, os.WriteFile(file, nil, 0o644))
 	exit, text, warnings := source.snapshot(t, "--output-file", file, "--chunk-size", "2")
+	info, err := os.Stat(file)
+	require.NoError(t, err)
+	require.True(t, info.Mode().Perm() == 0o600 || runtime.GOOS == "windows", info.Mode())
 	require.Equal(t, []any{0, "", "warning: secrets may not be listed: the snapshot goes without them\n"}, []any{exit, text, warnings})
 
 	c, err := sim.New()
@@ -140,6 +145,9 @@ func TestSnapshotFailsWithoutWriting(t *testing.T) {
 		{0, "", "-oprod.yaml", "use --output-file"},
 		{0, "", "prod.yaml", "put --output-file before it"},
 		{0, "", "--chunk-size=-1", "must not be negative"},
+		{0, "", "--namespace=absent", `no namespace "absent"`},
+		{http.StatusUnauthorized, "Unauthorized", "--output-file=absent/prod.yaml", "cannot be written"},
+		{0, "", "--output-file=" + source.kubeconfig, "would replace a file that this command reads"},
 		{0, "", "--context=absent", `"absent" does not exist`},
 	} {
 		source.mu.Lock()

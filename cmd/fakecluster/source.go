@@ -1,14 +1,16 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/fakecluster/fakecluster/sim"
 	"github.com/fakecluster/fakecluster/sim/crdvalidation"
@@ -24,7 +26,8 @@ type sourceFlags struct {
 	seed      uint64
 	strict    bool
 
-	manifests *sim.Manifests // once read
+	manifests   *sim.Manifests // once read
+	madeUpNodes bool           // neither the files nor --nodes gave any
 }
 
 func (f *sourceFlags) addTo(cmd *cobra.Command) {
@@ -44,16 +47,34 @@ func (f *sourceFlags) read(cmd *cobra.Command) error {
 	if f.nodes < 0 || f.nodes > mostNodes {
 		return fmt.Errorf("--nodes must not be negative or above %d, as %d is", mostNodes, f.nodes)
 	}
+	if f.namespace != "" && len(validation.IsDNS1123Label(f.namespace)) > 0 {
+		return fmt.Errorf("--namespace must be lower-case letters, digits and dashes, as %q is not", f.namespace)
+	}
 	f.manifests = &sim.Manifests{}
 	if len(f.files) > 0 {
 		if err := f.manifests.ReadFiles(f.files...); err != nil {
-			return err
+			return withFileHint(err)
 		}
 	}
 	if !cmd.Flags().Changed("nodes") && !f.manifests.HasNodes() {
-		f.nodes = defaultNodes
+		f.nodes, f.madeUpNodes = defaultNodes, true
 	}
 	return nil
+}
+
+// withFileHint says what to do with what kubectl's -f would have taken.
+func withFileHint(err error) error {
+	var missing *fs.PathError
+	switch {
+	case !errors.As(err, &missing) || !errors.Is(err, fs.ErrNotExist):
+	case missing.Path == "":
+		return errors.New("-f is empty: give a file, a folder, or - for standard input")
+	case strings.Contains(missing.Path, "://"):
+		return fmt.Errorf("-f does not fetch %s: download it, or pipe it to -f -", missing.Path)
+	case strings.Contains(missing.Path, ","):
+		return fmt.Errorf("%w: put -f before each file", err)
+	}
+	return err
 }
 
 // cluster returns a cluster with the files loaded, which the caller must close.
@@ -104,12 +125,4 @@ func (f *sourceFlags) completeFrom(list func(*sim.Cluster) []string) cobra.Compl
 			return !strings.HasPrefix(name, prefix) || slices.Contains(args, name) || name != printable(name)
 		}), cobra.ShellCompDirectiveNoFileComp
 	}
-}
-
-// names lists the objects of one kind, by name or as Explain takes them.
-func names[T sim.Object](c *sim.Cluster, kind string) (found []string) {
-	for _, obj := range sim.List[T](c) {
-		found = append(found, path.Join(obj.GetNamespace(), kind, obj.GetName()))
-	}
-	return found
 }

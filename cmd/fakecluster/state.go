@@ -2,12 +2,9 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/fakecluster/fakecluster/sim"
 )
@@ -26,8 +23,8 @@ func (f *stateFlags) addTo(cmd *cobra.Command) {
 }
 
 func (f *stateFlags) load(cmd *cobra.Command) (*sim.Cluster, error) {
-	if f.advance < 0 {
-		return nil, fmt.Errorf("--advance must not be negative, as %s is", f.advance)
+	if f.advance < 0 || f.advance > 100*year {
+		return nil, fmt.Errorf("--advance must be from zero to a hundred years, not %s", f.advance)
 	}
 	return f.source.stepped(cmd)
 }
@@ -40,16 +37,10 @@ func (f *stateFlags) pass(cmd *cobra.Command, c *sim.Cluster, progress *progress
 	}
 	step := max(time.Minute, f.advance/10_000)
 	for left := f.advance; left > 0; left -= step {
-		progress.set("%s to go", left)
+		progress.set("%s to go", left.Round(time.Second))
 		if err := c.Clock().Sleep(cmd.Context(), min(left, step)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// workloadNames lists the workloads that users make, as Explain takes them.
-func workloadNames(c *sim.Cluster) []string {
-	return slices.Concat(names[*appsv1.Deployment](c, "deployment"), names[*appsv1.StatefulSet](c, "statefulset"),
-		names[*appsv1.DaemonSet](c, "daemonset"), names[*batchv1.Job](c, "job"))
 }

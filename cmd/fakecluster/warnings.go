@@ -12,7 +12,7 @@ func describeWarnings(warnings []sim.Warning) string {
 	var messages []string
 	objects := map[string][]string{}
 	for _, w := range warnings {
-		message := sim.Warning{Field: w.Field, Message: w.Message}.String()
+		message := sim.Warning{Field: w.Field, Message: forOperators(w.Message)}.String()
 		if objects[message] == nil {
 			messages = append(messages, message)
 		}

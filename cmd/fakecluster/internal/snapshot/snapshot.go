@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,6 +35,8 @@ type Options struct {
 	Namespace string // empty for all
 	PageSize  int64
 	Warn      func(message string)
+	// Progress hears after each page how many objects have been kept in all.
+	Progress func(resource string, objects int)
 }
 
 type resource struct {
@@ -81,6 +84,11 @@ func Take(ctx context.Context, client dynamic.Interface, opts Options) (*Snapsho
 	if len(s.Omitted) == len(resources()) {
 		return nil, errors.New("nothing could be read: the user needs the right to list pods, nodes and workloads")
 	}
+	if t.Namespace != "" && !slices.Contains(s.Omitted, "namespaces") && !slices.ContainsFunc(s.Items, func(item unstructured.Unstructured) bool {
+		return item.GetNamespace() == t.Namespace || item.GetKind() == "Namespace" && item.GetName() == t.Namespace
+	}) {
+		return nil, fmt.Errorf("the cluster has no namespace %q", t.Namespace)
+	}
 	if err := t.takeCustomOwners(ctx); err != nil {
 		return nil, err
 	}
@@ -115,6 +123,7 @@ func (t *taker) take(ctx context.Context, r resource, keep func(*unstructured.Un
 				kept = append(kept, item)
 			}
 		}
+		t.Progress(r.GroupResource().String(), len(t.snapshot.Items)+len(kept))
 		if next = page.GetContinue(); next == "" {
 			t.snapshot.Items = append(t.snapshot.Items, kept...)
 			return nil

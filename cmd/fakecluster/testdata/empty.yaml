@@ -1,0 +1,1 @@
+# What a chart renders when all of it is turned off.
