@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,6 +37,13 @@ func (r *roll) neverGoes(t *turn, p drain.PodReport) bool {
 	}
 	why := r.whyStays(t, p)
 	return len(why.Chains) > 0 && !why.Outlook.WaitingHelps
+}
+
+// refusedForNow reports whether the policy refuses the node only for budgets that will recover.
+func (r *roll) refusedForNow(t *turn, report *drain.Report) bool {
+	return errors.Is(report.Err, drain.ErrBlocked) && !report.Cordoned && !slices.ContainsFunc(report.Pods, func(p drain.PodReport) bool {
+		return p.Outcome == drain.Blocked && (p.Reason != drain.ReasonBudget || len(p.Also) > 0 || !r.whyStays(t, p).Outlook.WaitingHelps)
+	})
 }
 
 // skipsInTime reports whether the policy will stop waiting for a terminating pod before the drain times out.

@@ -23,7 +23,7 @@ func (p pacer) Sleep(ctx context.Context, d time.Duration) error {
 	written := p.workloads.lastWrite()
 	still := now.Sub(written)
 	for _, t := range p.turns {
-		if t.Verdict == "" {
+		if t.Verdict == "" && !t.postponed {
 			still = min(still, now.Sub(t.changedAt))
 		}
 	}
@@ -41,7 +41,7 @@ func (r *roll) hopeless() bool {
 	now := r.now()
 	var open []*turn
 	for _, t := range r.turns {
-		if t.Verdict != "" {
+		if t.Verdict != "" || t.postponed {
 			continue
 		}
 		if len(r.comebacks) > 0 || now.Sub(t.changedAt) < patience || now.Before(t.checkAt) {

@@ -50,7 +50,8 @@ type roll struct {
 	start     time.Time
 	named     map[string]bool // the nodes that it has drained or made
 
-	batchStart time.Time
+	firstTry   time.Time     // of the batch
+	batchStart time.Time     // of its latest try
 	turns      []*turn       // of the batch
 	comebacks  []comeback    // soonest first
 	skipped    time.Duration // how far the drains' clock is ahead of the cluster's
@@ -63,6 +64,7 @@ type turn struct {
 	changedAt time.Time     // when a pod's outcome last changed
 	checkAt   time.Time     // when next to ask whether it is hopeless
 	chains    map[string]sim.Explanation
+	postponed bool // to the next try
 }
 
 func newRoll(ctx context.Context, c *sim.Cluster, nodes []string, opts []Option) (*roll, error) {
@@ -117,12 +119,30 @@ func (r *roll) run(ctx context.Context, nodes []string) (err error) {
 	return r.takeStock(ctx)
 }
 
+// runBatch comes back to a node that the policy refuses only for now, as the autoscaler does.
 func (r *roll) runBatch(ctx context.Context, batch []Node) error {
+	var open []*Node
+	for i := range batch {
+		batch[i].StartSeconds, open = seconds(r.now().Sub(r.start)), append(open, &batch[i])
+	}
+	for r.firstTry = r.now(); ; {
+		if err := r.try(ctx, open); err != nil {
+			return err
+		}
+		if open = slices.DeleteFunc(open, func(n *Node) bool { return n.Verdict != "" }); len(open) == 0 {
+			return nil
+		}
+		if err := r.sleepUntil(ctx, r.now().Add(max(patience, r.now().Sub(r.firstTry)/20))); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *roll) try(ctx context.Context, batch []*Node) error {
 	r.batchStart, r.turns, r.skipped = r.now(), nil, 0
 	names, byName := make([]string, len(batch)), map[string]*turn{}
 	for i := range batch {
-		t := &turn{Node: &batch[i], report: &drain.Report{}, changedAt: r.batchStart}
-		t.StartSeconds = seconds(r.batchStart.Sub(r.start))
+		t := &turn{Node: batch[i], report: &drain.Report{}, changedAt: r.batchStart}
 		names[i], byName[t.Name], r.turns = t.Name, t, append(r.turns, t)
 	}
 	reports, _ := drain.Nodes(ctx, r.client, names, append(slices.Clip(r.drain),
@@ -161,7 +181,12 @@ func (r *roll) observe(t *turn, report *drain.Report) {
 
 // conclude gives a node its verdict, at the moment when its drain ends.
 func (r *roll) conclude(t *turn, report *drain.Report) {
-	t.Verdict, t.DurationSeconds = Drained, seconds(r.now().Sub(r.batchStart))
+	passing := r.refusedForNow(t, report)
+	if passing && r.now().Sub(r.firstTry) < r.timeout {
+		t.postponed = true
+		return
+	}
+	t.Verdict, t.DurationSeconds = Drained, seconds(r.now().Sub(r.firstTry))
 	for _, p := range report.Pods {
 		t.Pods = append(t.Pods, Pod{Object: podName(p.Namespace, p.Name), Outcome: p.Outcome, Reason: p.Reason})
 	}
@@ -170,7 +195,7 @@ func (r *roll) conclude(t *turn, report *drain.Report) {
 			t.chains = nil // time has passed since they were taken
 		}
 		t.Verdict, t.Blockers = TimedOut, r.blockers(t)
-		if errors.Is(report.Err, drain.ErrBlocked) || slices.ContainsFunc(report.Pods, func(p drain.PodReport) bool { return r.neverGoes(t, p) }) {
+		if !passing && (errors.Is(report.Err, drain.ErrBlocked) || slices.ContainsFunc(report.Pods, func(p drain.PodReport) bool { return r.neverGoes(t, p) })) {
 			t.Verdict = Blocked
 		}
 		if t.chains = nil; r.result.Verdict != Blocked {

@@ -55,6 +55,21 @@ func TestAStuckNodeWaitsForAnotherToComeBack(t *testing.T) {
 	}, result.Workloads)
 }
 
+func TestANodeThatIsRefusedForNowIsTriedAgain(t *testing.T) {
+	for timeout, want := range map[time.Duration]rehearsal.Verdict{time.Hour: rehearsal.Drained, time.Minute: rehearsal.TimedOut} {
+		web := sim.Deployment("web", 2, sim.Requests("cpu", "5"))
+		web.Spec.Template.Spec.Containers[0].ReadinessProbe = &corev1.Probe{
+			InitialDelaySeconds: 300, ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}},
+		}
+		result := rehearse(t, newCluster(t, 2, web, sim.Budget("web", sim.MinAvailable(1))), []string{"node-1", "node-2"},
+			rehearsal.WithPolicy(drain.ClusterAutoscaler(drain.AutoscalerFlags{})), rehearsal.WithReturn(time.Minute), rehearsal.WithTimeout(timeout))
+		require.Equal(t, want, result.Verdict)
+		require.InDelta(t, min(timeout.Seconds(), 310), result.Nodes[1].DurationSeconds, 20)
+		require.Len(t, result.Nodes[1].Pods, 1)
+		require.Empty(t, result.Outages())
+	}
+}
+
 func TestAPolicyThatGoesByTheTimeIsWaitedFor(t *testing.T) {
 	for name, tc := range map[string]struct {
 		change  func(*corev1.Pod)
