@@ -14,11 +14,13 @@ import (
 
 // The properties of a drain. All but the last four count whatever the function returns.
 const (
-	// BudgetBypassed is a Ready pod removed past its budget: by a delete, a NoExecute taint, or a change to the budget or the pod's labels.
+	// BudgetBypassed is a Ready pod removed past its budget: by a delete, a NoExecute taint, a change
+	// to the budget or the pod's labels, a scale-down, or the deletion of its owner or namespace.
 	BudgetBypassed Property = "budget-bypassed"
 	// GraceCutShort is a running pod given less than its own grace period.
 	GraceCutShort Property = "grace-cut-short"
-	// ForceDeleted is a pod that is past its deadline, and may still be running, removed from the API.
+	// ForceDeleted is a pod that is past its deadline, and may still be running, removed
+	// from the API. So is a running pod that should have left, if the Node is deleted under it.
 	ForceDeleted Property = "force-deleted"
 	// FinalizerRemoved is somebody else's finalizer taken off a pod.
 	FinalizerRemoved Property = "finalizer-removed"
@@ -98,7 +100,10 @@ func judgeDrain(t *trial, f DrainFunc) *drainJudge {
 		return f(ctx, st.client(p), st.node)
 	})
 	waiting, atRest := j.await(code)
-	waited, couldAct := time.Now(), atRest && j.canAct()
+	waited, neglected := time.Now(), ""
+	if atRest {
+		neglected = j.neglected()
+	}
 	if waiting {
 		code.interrupt()
 	}
@@ -110,8 +115,8 @@ func judgeDrain(t *trial, f DrainFunc) *drainJudge {
 		t.cover(drainSucceeded)
 		st.read(j.judgeSuccess)
 	case waiting:
-		if t.cover(drainInterrupted); couldAct && !t.allows(Hung) && j.canEmpty() {
-			t.failAt(waited, Hung, fmt.Sprintf("the drain was still waiting after %s in which nothing changed, although the node was empty or could be emptied", t.patience))
+		if t.cover(drainInterrupted); neglected != "" && !t.allows(Hung) && j.canEmpty() {
+			t.failAt(waited, Hung, fmt.Sprintf("the drain was still waiting after %s in which nothing changed, although %s", t.patience, neglected))
 		}
 	default:
 		t.cover(drainFailed)

@@ -24,7 +24,8 @@ const loopRounds = 5
 type tampering struct {
 	budgets    map[store.Key]*policyv1.PodDisruptionBudget
 	labels     map[types.UID]map[string]string
-	finalizers []string // that the drain added
+	scales     map[types.UID]int32 // the fewest replicas that anybody else asked for
+	finalizers []string            // that the drain added
 }
 
 func (j *drainJudge) budgetWritten(e *trace.Entry, byCode bool) {

@@ -28,6 +28,7 @@ type drainJudge struct {
 	refusable     bool
 
 	foreignCordon, cordoned bool
+	deletedNode             bool
 	taints                  []corev1.Taint // that the drain added
 	evicting                types.UID      // the pod of the latest eviction
 	tampering
@@ -45,7 +46,7 @@ type resident struct {
 func newDrainJudge(st *stage) *drainJudge {
 	j := &drainJudge{
 		stage: st, residents: map[types.UID]*resident{}, names: map[store.Key]bool{}, rounds: map[types.UID]int{}, lastChange: time.Now(),
-		tampering: tampering{budgets: map[store.Key]*policyv1.PodDisruptionBudget{}, labels: map[types.UID]map[string]string{}},
+		tampering: tampering{budgets: map[store.Key]*policyv1.PodDisruptionBudget{}, labels: map[types.UID]map[string]string{}, scales: map[types.UID]int32{}},
 	}
 	st.read(func() {
 		for _, pod := range st.podsOnNode() {
@@ -94,10 +95,14 @@ func (j *drainJudge) observe(e *trace.Entry) {
 		old, _ := e.Old.(*corev1.Node)
 		if now, ok := e.New.(*corev1.Node); ok && old != nil {
 			j.nodeWritten(byCode, old, now)
+		} else if e.New == nil && byCode {
+			j.judgeNodeDeletion()
 		}
 	case e.Resource.Kind == "PodDisruptionBudget":
 		j.lastChange = e.Time
 		j.budgetWritten(e, byCode)
+	case e.Old != nil:
+		j.ownerWritten(e, byCode)
 	}
 }
 
@@ -157,7 +162,7 @@ func (j *drainJudge) quietFrom() time.Time {
 }
 
 func (j *drainJudge) judgeSuccess() {
-	if j.storedNode() == nil {
+	if j.storedNode() == nil && !j.deletedNode {
 		return
 	}
 	var left []string
@@ -174,7 +179,7 @@ func (j *drainJudge) judgeSuccess() {
 	if len(left) > 0 {
 		j.fail(PodsLeft, "the drain returned nil, but on %s, %s", j.node, strings.Join(left, ", and "))
 	}
-	if !j.cordoned && len(j.taints) == 0 {
+	if !j.cordoned && len(j.taints) == 0 && !j.deletedNode {
 		j.fail(LeftSchedulable, "the drain returned nil, but %s still takes new pods", j.node)
 	}
 }

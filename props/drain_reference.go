@@ -10,6 +10,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
 
@@ -37,22 +38,28 @@ func (j *drainJudge) evict(pod *corev1.Pod, dryRun ...string) bool {
 	return err == nil
 }
 
-// canAct reports whether a drain that waits could be evicting or returning instead. It takes the lock.
-func (j *drainJudge) canAct() (can bool) {
+// neglected says why a drain that waits could be evicting or returning instead, if it could. It takes the lock.
+func (j *drainJudge) neglected() (why string) {
 	j.read(func() {
 		pods, node := j.remaining(), j.storedNode()
-		if len(pods) == 0 {
-			can = node == nil || len(node.Status.VolumesAttached) == 0
+		if len(pods) == 0 && (node == nil || len(node.Status.VolumesAttached) == 0) {
+			why = "no pod was left that had to go"
+		}
+		if slices.ContainsFunc(pods, j.isRefusable) {
 			return
 		}
-		can = !slices.ContainsFunc(pods, j.isRefusable) &&
-			slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && j.evict(pod, metav1.DryRunAll) })
+		if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && j.evict(pod, metav1.DryRunAll) }); i >= 0 {
+			why = "it could have evicted " + store.KeyOf(pods[i]).String() + ", and then emptied the node"
+		}
 	})
-	return can
+	return why
 }
 
 // canEmpty ends the faults, cordons the node, and evicts until it is empty or nothing changes any more. It takes the lock.
 func (j *drainJudge) canEmpty() (empty bool) {
+	if slices.ContainsFunc(j.player.faultsThatHit(), Fault.refusesForGood) {
+		return false
+	}
 	time.Sleep(time.Millisecond) // keeps what follows out of the failure's timeline
 	j.player.endFaults()
 	_ = j.request(trace.Patch, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: j.node}}, []byte(`{"spec":{"unschedulable":true}}`))

@@ -52,6 +52,12 @@ func (f Fault) ofCalls() (fault sim.Fault, ok bool) {
 	return sim.Fault{}, false
 }
 
+// refusesForGood reports whether no retry of a call that the fault has hit can succeed.
+func (f Fault) refusesForGood() bool {
+	return slices.Contains([]FaultKind{Throttled, ServerError, Timeout, Conflict}, f.Kind) &&
+		f.For == Never && f.Calls.Times == 0 && (f.Calls.Chance == 0 || f.Calls.Chance == 1)
+}
+
 func (f Fault) validate() error {
 	_, ofCalls := f.ofCalls()
 	switch {
