@@ -90,6 +90,9 @@ func (p drainPart) newNamespace(names string) *corev1.Namespace {
 }
 
 func (p drainPart) bystander() {
+	if p.how.Below(5) == 2 { // its pods stay Pending on their nodes
+		p.script(Script{Unpullable: true})
+	}
 	if p.loose = append(p.loose, p.w.Object()); p.w.Scales() && p.how.Chance(40) {
 		p.loose = append(p.loose, p.guard(draw.Pick(p.how, 1, 1, 1, 1, 2)))
 	}
@@ -105,11 +108,11 @@ func (p drainPart) stopsSlowly() {
 	p.script(Script{StopsAfter: draw.Pick(p.how, 5*time.Second, 10*time.Second, 25*time.Second, Never)})
 }
 
-// hasOwnGrace mostly needs more than the default 30 s.
+// hasOwnGrace mostly needs more than the default 30 s, and sometimes asks for more than tools allow.
 func (p drainPart) hasOwnGrace() {
-	grace := draw.Pick(p.how, 60, 60, 45, 10)
+	grace := draw.Pick(p.how, 60, 900, 45, 10)
 	p.w.SetGrace(grace)
-	p.script(Script{StopsAfter: time.Duration(grace-5) * time.Second})
+	p.script(Script{StopsAfter: time.Duration(min(grace, 60)-5) * time.Second})
 }
 
 // rename starts the workload afresh under a name that says what it is.

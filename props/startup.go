@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"pgregory.net/rapid"
@@ -78,8 +79,11 @@ func startups(b Bounds) *rapid.Generator[Scenario] {
 	return rapid.Custom(func(t *rapid.T) (s Scenario) {
 		if !draw.Roll(t).Chance(50) {
 			for i, pod := range rapid.SliceOfN(pods, 1, 6).Draw(t, "pods") {
-				if pod.Name += "-" + strconv.Itoa(i+1); pod.Spec.NodeName != "" {
+				if pod.Name += "-" + strconv.Itoa(i%3+1); pod.Spec.NodeName != "" {
 					pod.Spec.NodeName = shape.NodeName(i % 2)
+				}
+				if i >= 3 { // a namesake
+					pod.Namespace = "other"
 				}
 				s.Objects = append(s.Objects, pod)
 			}
@@ -91,6 +95,11 @@ func startups(b Bounds) *rapid.Generator[Scenario] {
 		}
 		for i := range s.Faults {
 			s.Faults[i].When.Before = nil
+		}
+		for _, obj := range s.Objects {
+			if d, ok := obj.(*appsv1.Deployment); ok && len(b.Base) == 0 && draw.Roll(t).Chance(25) {
+				d.Spec.Template.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: "example.com/gate"}} // nobody opens it
+			}
 		}
 		for _, w := range topWorkloads(s.Objects) {
 			for _, c := range w.Template.Spec.InitContainers {

@@ -130,9 +130,14 @@ func (h *podHistory) reportedStates() []podState {
 	spec, status := &h.pod.Spec, &h.pod.Status
 	started := !slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return h.starts[c.Name] == 0 })
 	ready := !slices.ContainsFunc(slices.Concat(status.InitContainerStatuses, status.ContainerStatuses), func(c corev1.ContainerStatus) bool { return !c.Ready })
+	gated := slices.ContainsFunc(spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return !slices.ContainsFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == gate.ConditionType })
+	})
 	switch {
 	case !started && h.exact:
 		return []podState{statePending}
+	case ready && gated:
+		return []podState{stateNotReady}
 	case ready && (len(spec.ReadinessGates) > 0 || h.pod.DeletionTimestamp != nil ||
 		slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running == nil })):
 		return []podState{stateNotReady, stateReady}

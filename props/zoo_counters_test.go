@@ -56,6 +56,16 @@ func counters() []animal {
 				p.Status.Phase = corev1.PodPending
 			}
 		}), props.InactiveMiscounted),
+		wrongCounter("overlooks readiness gates", misreading(func(p *corev1.Pod) {
+			p.Status.Conditions = slices.DeleteFunc(p.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })
+			if i := slices.IndexFunc(p.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.ContainersReady }); i >= 0 {
+				p.Status.Conditions[i].Type = corev1.PodReady
+			}
+		}), props.ReadyMiscounted),
+		wrongCounter("tells pods apart by name alone", func(pods []corev1.Pod, expected int) status {
+			byName := slices.SortedFunc(slices.Values(pods), func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+			return runners.Startup(slices.CompactFunc(byName, func(a, b corev1.Pod) bool { return a.Name == b.Name }), expected)
+		}, props.OrderMatters, props.NotAdditive),
 		wrongCounter("overlooks deletion", misreading(func(p *corev1.Pod) { p.DeletionTimestamp = nil }), props.TerminatingMiscounted),
 		wrongCounter("keeps only the last pod's restarts", amending(func(s *status, pods []corev1.Pod) {
 			s.Restarts = runners.Startup(pods[max(0, len(pods)-1):], 1).Restarts

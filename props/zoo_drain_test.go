@@ -24,6 +24,8 @@ func TestZooOfDrainers(t *testing.T) {
 	add(deletesBudgets, props.BudgetBypassed)
 	add(zeroGrace, props.GraceCutShort)
 	add(fixedGrace, props.GraceCutShort)
+	add(cappedGrace, props.GraceCutShort)
+	add(leavesPending, props.PodsLeft)
 	add(forcesOverdue, props.ForceDeleted)
 	add(stripsFinalizers, props.FinalizerRemoved)
 	add(evictsSiblings, props.OtherPodEvicted, props.ReplacementEvicted)

@@ -29,6 +29,8 @@ const (
 	deletesBudgets     quirk = "deletes the budget that refuses"
 	zeroGrace          quirk = "leaves the grace period at Go's zero"
 	fixedGrace         quirk = "gives every pod 30 s"
+	cappedGrace        quirk = "gives no pod more than ten minutes"
+	leavesPending      quirk = "overlooks pods that have not started"
 	forcesOverdue      quirk = "force-deletes overdue pods"
 	stripsFinalizers   quirk = "strips finalizers"
 	evictsSiblings     quirk = "evicts a pod's siblings on other nodes"
@@ -204,7 +206,8 @@ func (d *smallDrain) leaves(pod corev1.Pod) bool {
 	return pod.Annotations[corev1.MirrorPodAnnotationKey] != "" ||
 		owner != nil && owner.Kind == "DaemonSet" && (d.quirk != evictsAgents || !d.first[pod.UID]) ||
 		!d.first[pod.UID] && (tolerant && d.quirk != chasesReplacements || d.quirk == listsOnce) ||
-		pod.DeletionTimestamp != nil && d.quirk == ignoresTerminating
+		pod.DeletionTimestamp != nil && d.quirk == ignoresTerminating ||
+		pod.Status.Phase == corev1.PodPending && d.quirk == leavesPending
 }
 
 var errGuarded = errors.New("a budget allows no disruption")
@@ -293,6 +296,8 @@ func (d *smallDrain) evict(ctx context.Context, pod corev1.Pod) error {
 		options.GracePeriodSeconds = ptr.To[int64](0)
 	case fixedGrace:
 		options.GracePeriodSeconds = ptr.To[int64](30)
+	case cappedGrace:
+		options.GracePeriodSeconds = ptr.To(min(600, *pod.Spec.TerminationGracePeriodSeconds))
 	case retriesByName:
 		options = nil
 	}
