@@ -14,7 +14,7 @@ type fieldCase struct {
 // [Drain] and [Startup] have one.
 func (c *Check) Cases(t *testing.T) {
 	t.Helper()
-	if c.cases == nil {
+	if c.mustBeUsable(t); c.cases == nil {
 		t.Fatalf("props: a %s check has no fixed cases", c.name)
 	}
 	for _, fc := range c.cases() {

@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/fakecluster/fakecluster/internal/bubble"
 	"github.com/fakecluster/fakecluster/internal/manifest"
 	"github.com/fakecluster/fakecluster/internal/replay"
 )
@@ -68,6 +69,9 @@ func (c *Check) Run(t *testing.T) {
 	result := c.Find(t)
 	if f := result.Failure; f != nil {
 		command := replay.Command(f.Seed, t.Name())
+		if c.seed != nil { // it overrides the environment's
+			command = fmt.Sprintf("RAPID_CHECKS=%d %s", result.Coverage.Scenarios, replay.Command(*c.seed, t.Name()))
+		}
 		t.Fatalf("%s\nThis was scenario %d. To replay it:\n  %s\n%s", f, result.Coverage.Scenarios, command, save(t, f, command))
 	}
 	t.Log(result.Coverage)
@@ -83,7 +87,7 @@ func (c *Check) Find(t *testing.T) Result {
 	generator := c.mustGenerate(t)
 	runs, seed, err := c.plan()
 	if err != nil {
-		t.Fatal("props: ", err)
+		t.Fatal("props:", err)
 	}
 	result := Result{Coverage: newCoverage(c.situations)}
 	for range runs {
@@ -111,7 +115,7 @@ func (c *Check) Replay(t *testing.T, paths ...string) {
 	t.Helper()
 	files, err := manifest.Files(paths)
 	if err != nil || len(files) == 0 {
-		t.Fatal("props: Replay: ", cmp.Or(err, errors.New("it needs a file or a folder")))
+		t.Fatalf("props: Replay: %v", cmp.Or(err, errors.New("it needs a file or a folder")))
 	}
 	for _, path := range files {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -126,22 +130,34 @@ func (c *Check) Replay(t *testing.T, paths ...string) {
 	}
 }
 
+func (c *Check) mustBeUsable(t testing.TB) {
+	t.Helper()
+	switch {
+	case c == nil || c.judge == nil:
+		t.Fatal("props: the Check is empty: make one with a function such as props.Drain")
+	case c.err != nil:
+		t.Fatal("props:", c.err)
+	case bubble.Inside():
+		t.Fatal("props: a check opens bubbles of its own, so run it outside sim.Test and synctest.Test")
+	}
+}
+
 func (c *Check) mustGenerate(t testing.TB) *rapid.Generator[Scenario] {
 	t.Helper()
-	if c.err != nil {
-		t.Fatal("props: ", c.err)
-	}
-	if c.generator != nil {
+	if c.mustBeUsable(t); c.generator != nil {
 		return c.generator
 	}
+	defer func() {
+		if cause := recover(); cause != nil { // bounds that this generator cannot meet
+			t.Fatal(cause)
+		}
+	}()
 	return c.generate(c.bounds)
 }
 
 func (c *Check) mustTry(t *testing.T, s Scenario) outcome {
 	t.Helper()
-	if c.err != nil {
-		t.Fatal("props: ", c.err)
-	}
+	c.mustBeUsable(t)
 	s = s.withKinds(c.scheme)
 	out := c.try(t, s)
 	if out.invalid != nil {

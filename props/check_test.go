@@ -197,6 +197,12 @@ func TestChild(t *testing.T) {
 		props.Drain(idle, props.WithRuns(0)).Run(t)
 	case "nil":
 		props.Drain(nil).Run(t)
+	case "seeded":
+		props.Drain(idle, props.Allow(props.LeftSchedulable), props.WithSeed(7)).Run(t)
+	case "misuse":
+		t.Run("empty", new(props.Check).Run)
+		t.Run("bounds", props.Drain(idle, props.WithBounds(props.Bounds{Nodes: props.Between(0, 2)})).Run)
+		sim.Test(t, func(t *testing.T, _ *sim.Cluster) { props.Drain(idle).Run(t) })
 	case "invalid":
 		s := twoNodes()
 		s.Faults = []props.Fault{{Kind: props.Timeout, When: props.When{After: time.Hour}, Calls: sim.Calls{Resource: "pdos"}}}
@@ -227,5 +233,8 @@ func TestFailingRuns(t *testing.T) {
 	require.Contains(t, child("vacuous"), "nothing was tested, since it never happened that a pod had to leave the node")
 	require.Contains(t, child("option"), "props.WithRuns(0): the number must be positive")
 	require.Contains(t, child("nil"), "the function to check is nil")
+	require.Regexp(t, `scenario \d+\. To replay it:\s+RAPID_CHECKS=\d+ FAKECLUSTER_SEED=7 go test`, child("seeded"))
+	require.Regexp(t, `(?s)the Check is empty.*a drain needs a node.*run it outside sim.Test`, child("misuse"))
+	require.EqualError(t, props.Converge(nil), "props: Converge: the cluster is nil")
 	require.Regexp(t, `the scenario cannot run: faults\[0\]: .*pdos`, child("invalid"))
 }

@@ -48,7 +48,7 @@ func (st *stage) launch(main func(context.Context, *sim.Process) error) *code {
 			if cause := recover(); cause != nil {
 				st.fail(Panicked, "%v\n%s", cause, ownStack(debug.Stack()))
 			} else if !returned {
-				st.fail(Panicked, "the code ended its goroutine, as t.Fatal does: return an error instead")
+				st.fail(Panicked, goroutineEnded)
 			}
 			if !returned {
 				c.abandoned.Store(true)

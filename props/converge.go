@@ -1,6 +1,8 @@
 package props
 
 import (
+	"errors"
+
 	"github.com/fakecluster/fakecluster/props/internal/liveness"
 	"github.com/fakecluster/fakecluster/sim"
 )
@@ -19,4 +21,9 @@ import (
 //
 // A cluster that is in order and has no deadlines ahead costs no time. Otherwise
 // fifteen minutes of virtual time pass, and about forty before an error.
-func Converge(c *sim.Cluster) error { return liveness.Converge(c) }
+func Converge(c *sim.Cluster) error {
+	if c == nil {
+		return errors.New("props: Converge: the cluster is nil")
+	}
+	return liveness.Converge(c)
+}

@@ -2,6 +2,7 @@ package props_test
 
 import (
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,6 +26,16 @@ func TestStartupOfACoarserCounter(t *testing.T) {
 	require.NotNil(t, props.Startup(coarse).Find(t).Failure)
 	props.Startup(coarse, props.WithRuns(30), props.Allow(props.RunningNotReadyMiscounted, props.WaitingMiscounted, props.PendingMiscounted,
 		props.InactiveMiscounted, props.TerminatingMiscounted, props.RestartsMiscounted, props.RestartNodesMiscounted)).Run(t)
+}
+
+func TestACounterThatEndsItsGoroutineFailsOnce(t *testing.T) {
+	f := props.Startup(func([]corev1.Pod, int) (s runners.StartupStatus) {
+		runtime.Goexit()
+		return s
+	}).Try(t, props.Scenario{})
+
+	require.Equal(t, props.Panicked, f.Property)
+	require.Contains(t, f.Message, "as t.Fatal does")
 }
 
 func TestStartupFailuresReplayFromFiles(t *testing.T) {

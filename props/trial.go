@@ -15,6 +15,8 @@ import (
 // windDown is how long the code and its goroutines get to end.
 const windDown = time.Minute
 
+const goroutineEnded = "the code ended its goroutine, as t.Fatal does: return an error instead"
+
 // An outcome is what came of one scenario.
 type outcome struct {
 	failure *Failure
@@ -42,7 +44,7 @@ func (c *Check) try(t *testing.T, s Scenario) outcome {
 	ending := bubble.Try(t, tr.calls, func() {
 		tr.over = make(chan struct{})
 		defer tr.finish()
-		c.judge(tr)
+		tr.run()
 	})
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
@@ -63,6 +65,19 @@ func (c *Check) try(t *testing.T, s Scenario) outcome {
 		out.failure.Nodes, out.failure.Pods, out.failure.Scenario.Node = last.nodes, last.pods, tr.scenario.Node
 	}
 	return out
+}
+
+// run judges on a goroutine that a counting function or a set-up may end, which the bubble's own may not.
+func (t *trial) run() {
+	done, returned := make(chan struct{}), false
+	go func() {
+		defer close(done)
+		t.judge(t)
+		returned = true
+	}()
+	if <-done; !returned {
+		t.fail(Panicked, goroutineEnded)
+	}
 }
 
 // calls is safe from outside the bubble.

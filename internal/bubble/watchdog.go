@@ -42,8 +42,12 @@ func (r *run) watch(ended <-chan string) string {
 			stalledTicks = 0
 		}
 		if stalledTicks == ticksToStall {
-			return fmt.Sprintf("virtual time has stood still for %s (see sim.WithStallLimit). It cannot move while a goroutine waits for "+
-				"a mutex, a socket, or a channel or context from outside the bubble, such as wait.NeverStop:%s", r.StallLimit, describe(holders))
+			hint := "see sim.WithStallLimit"
+			if r.brief {
+				hint = "is a mutex held across a sleep, or across a call that a fault delays?"
+			}
+			return fmt.Sprintf("virtual time has stood still for %s (%s). It cannot move while a goroutine waits for "+
+				"a mutex, a socket, or a channel or context from outside the bubble, such as wait.NeverStop:%s", r.StallLimit, hint, describe(holders))
 		}
 		lastCalls, lastHolders = calls, holders
 	}
