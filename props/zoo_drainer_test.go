@@ -297,7 +297,7 @@ func (d *smallDrain) evict(ctx context.Context, pod corev1.Pod) error {
 	case fixedGrace:
 		options.GracePeriodSeconds = ptr.To[int64](30)
 	case cappedGrace:
-		options.GracePeriodSeconds = ptr.To(min(600, *pod.Spec.TerminationGracePeriodSeconds))
+		options.GracePeriodSeconds = ptr.To(min(600, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 30)))
 	case retriesByName:
 		options = nil
 	}
