@@ -63,4 +63,4 @@ changes:
           app: web
 faults:
 - kind: Conflict
-  calls: {resource: pods/eviction, times: 1}
+  calls: {resource: pods/eviction, name: worker-5c6f8767df-867xw, times: 1}
