@@ -82,6 +82,20 @@ objects:
 	require.Len(t, web.Annotations, 2)
 }
 
+func TestAFailureThatComesAndGoesSaysSo(t *testing.T) {
+	for first := range 3 {
+		runs := first
+		f := props.Custom(func(context.Context, *props.Run) error {
+			if runs++; runs%4 == 0 {
+				return nil
+			}
+			return errors.New("mostly")
+		}, always(props.Scenario{})).Find(t).Failure
+
+		require.True(t, f.Flaky)
+	}
+}
+
 func TestCodeThatMisbehavesFailsOnlyItsScenario(t *testing.T) {
 	list := func(ctx context.Context, c kubernetes.Interface) {
 		_, _ = c.CoreV1().Pods("").List(ctx, metav1.ListOptions{})

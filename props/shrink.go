@@ -11,6 +11,9 @@ import (
 // shrinkTime bounds a shrink in real time. Generated scenarios take a second or two.
 const shrinkTime = 30 * time.Second
 
+// confirmations is how often the smallest scenario runs again. One run would miss half of the races of two goroutines.
+const confirmations = 5
+
 // An edit makes a scenario simpler, or reports that it does not apply. It may change the
 // scenario's lists but not the objects in them.
 type edit func(*Scenario) bool
@@ -63,7 +66,11 @@ func (c *Check) shrink(t *testing.T, first outcome, limit time.Duration) *Failur
 			}
 		}
 	}
-	best.Flaky = !fails(best.Scenario)
+	for i := 0; i < confirmations && !best.Flaky && (i == 0 || time.Now().Before(deadline)); i++ {
+		if !fails(best.Scenario) {
+			best.Flaky = true
+		}
+	}
 	return best
 }
 
