@@ -37,6 +37,9 @@ func (p *addressPool) take() string {
 	return ""
 }
 
+// reserve keeps an address that came from elsewhere from being taken.
+func (p *addressPool) reserve(address string) { p.used[address] = struct{}{} }
+
 func (p *addressPool) release(address string) { delete(p.used, address) }
 
 // podAddresses gives pods addresses from their nodes' CIDRs. Those of a node that has none, or none left, come from 100.64.0.0/10.
@@ -71,7 +74,7 @@ func (a podAddresses) takeOn(node *corev1.Node) string {
 // followFixture keeps the address that a fixture came with from other pods.
 func (a podAddresses) followFixture(old, pod *corev1.Pod) {
 	if old == nil && pod.Status.PodIP != "" {
-		a.used[pod.Status.PodIP] = struct{}{}
+		a.reserve(pod.Status.PodIP)
 	} else if pod == nil && !podstate.Finished(old) {
 		a.release(old.Status.PodIP)
 	}

@@ -94,7 +94,9 @@ func (k *Kubelets) nodeChanged(old, node *corev1.Node, entry *store.Entry) {
 		delete(k.podIPs.byCIDR, old.Spec.PodCIDR)
 		k.forgetMachine(old.Name)
 	case old == nil:
-		if !entry.Fixture && entry.Writer != actor {
+		if entry.Fixture {
+			k.nodeIPs.reserve(internalIP(node))
+		} else if entry.Writer != actor {
 			k.nodeQueue.Add(node.Name)
 		}
 		k.leases.renewSoon()

@@ -92,6 +92,7 @@ func (l *loader) run() error {
 	for i, doc := range l.documents {
 		objects[i] = doc.Object
 	}
+	l.engine.AvoidUIDs(objects...)
 	var standIns []kinds.Object
 	l.gaps, standIns = dump.Find(l.engine.Store, objects, l.assume)
 	for _, obj := range slices.Concat(objects, standIns) { // a table must be asked for before a batch

@@ -155,6 +155,7 @@ func (e *Engine) Peek(f func()) error {
 // writes of them all are undone.
 func (e *Engine) PutAll(objects []kinds.Object, put func(int, kinds.Object) error) error {
 	return e.Do(func() error {
+		e.AvoidUIDs(objects...)
 		for _, obj := range objects {
 			if resource := kinds.ForObject(obj); resource != nil {
 				e.Store.Table(resource)
@@ -169,6 +170,16 @@ func (e *Engine) PutAll(objects []kinds.Object, put func(int, kinds.Object) erro
 			return nil
 		})
 	})
+}
+
+// AvoidUIDs keeps new objects from getting the UIDs that these came with, or any other of the
+// cluster that they came from. Call it before any of a batch is stored. It needs the lock.
+func (e *Engine) AvoidUIDs(objects ...kinds.Object) {
+	for _, obj := range objects {
+		if uid := obj.GetUID(); uid != "" {
+			e.Loop.Avoid(string(uid))
+		}
+	}
 }
 
 // Timestamp returns the time as the API shows it: whole seconds, in the local zone.

@@ -19,7 +19,8 @@ const Resolution = time.Microsecond
 // A Loop holds the clock and the pending timers.
 type Loop struct {
 	seed   uint64
-	now    int64 // Unix nanoseconds
+	salt   uint64 // see Avoid
+	now    int64  // Unix nanoseconds
 	seq    uint64
 	steps  int
 	timers timerHeap

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"hash/fnv"
@@ -9,15 +10,28 @@ import (
 )
 
 // A Rand is one stream of the seed's randomness.
-type Rand struct{ source rand.PCG }
+type Rand struct {
+	source rand.PCG
+	salt   *uint64 // of identifiers
+}
 
 // Rand returns the named stream, from its start. Streams are independent, so
 // what one component draws does not shift the choices of another.
 func (l *Loop) Rand(name string) *Rand {
 	hash := fnv.New64a()
 	hash.Write([]byte(name))
-	return &Rand{source: *rand.NewPCG(l.seed, hash.Sum64())}
+	return &Rand{source: *rand.NewPCG(l.seed, hash.Sum64()), salt: &l.salt}
 }
+
+// Avoid takes note of an identifier that came from outside, perhaps from a run with the same seed.
+// Every later UUID and Hex depends on it, so none repeats one of that run, whether or not it
+// was noted. No other draw changes, and the order of the calls does not matter.
+func (l *Loop) Avoid(id string) {
+	sum := sha256.Sum256([]byte(id))
+	l.salt += binary.BigEndian.Uint64(sum[:])
+}
+
+func (r *Rand) salted() uint64 { return r.Uint64() ^ *r.salt }
 
 // Uint64 returns the next number.
 func (r *Rand) Uint64() uint64 { return r.source.Uint64() }
@@ -47,8 +61,8 @@ func (r *Rand) Suffix() string {
 // UUID returns a version 4 UUID.
 func (r *Rand) UUID() string {
 	var raw [16]byte
-	binary.BigEndian.PutUint64(raw[:8], r.Uint64())
-	binary.BigEndian.PutUint64(raw[8:], r.Uint64())
+	binary.BigEndian.PutUint64(raw[:8], r.salted())
+	binary.BigEndian.PutUint64(raw[8:], r.salted())
 	raw[6], raw[8] = raw[6]&0x0f|0x40, raw[8]&0x3f|0x80
 	text := make([]byte, 0, 36)
 	for _, part := range [][]byte{raw[:4], raw[4:6], raw[6:8], raw[8:10]} {
@@ -61,7 +75,7 @@ func (r *Rand) UUID() string {
 func (r *Rand) Hex(prefix string) string {
 	var raw [32]byte
 	for i := 0; i < len(raw); i += 8 {
-		binary.BigEndian.PutUint64(raw[i:], r.Uint64())
+		binary.BigEndian.PutUint64(raw[i:], r.salted())
 	}
 	return string(hex.AppendEncode(append(make([]byte, 0, 96), prefix...), raw[:]))
 }

@@ -126,7 +126,7 @@ func (s *Server) generateName(table *store.Table, obj kinds.Object) {
 	}
 	for range attempts {
 		obj.SetName(prefix[:min(len(prefix), longestPrefix)] + s.rand.Suffix())
-		if table.Entry(store.KeyOf(obj)) == nil {
+		if key := store.KeyOf(obj); table.Entry(key) == nil && !s.retiredNames[key] {
 			return
 		}
 	}

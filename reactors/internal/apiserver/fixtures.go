@@ -22,6 +22,7 @@ func (s *Server) AddFixture(actor string, obj kinds.Object) error {
 		return err
 	}
 	table := s.engine.Store.Table(resource)
+	s.engine.AvoidUIDs(obj)
 	if err := s.completeFixture(resource, obj); err != nil {
 		return err
 	}
@@ -48,6 +49,9 @@ func (s *Server) Overwrite(actor string, obj kinds.Object) error {
 	entry := table.Entry(store.KeyOf(obj))
 	if entry == nil {
 		return apierrors.NewNotFound(resource.GroupResource(), obj.GetName())
+	}
+	if obj.GetUID() != entry.Object.GetUID() {
+		s.engine.AvoidUIDs(obj)
 	}
 	obj.SetUID(cmp.Or(obj.GetUID(), entry.Object.GetUID()))
 	if created := obj.GetCreationTimestamp(); created.IsZero() {
@@ -141,5 +145,8 @@ func (s *Server) fixtureUID(kind string, key store.Key) types.UID {
 func (s *Server) retireFixture(c store.Change) {
 	if c.New == nil && c.Entry.Fixture {
 		s.retired[c.Old.GetUID()] = true
+		if c.Old.GetGenerateName() != "" {
+			s.retiredNames[store.KeyOf(c.Old)] = true
+		}
 	}
 }

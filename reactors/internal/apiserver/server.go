@@ -37,6 +37,8 @@ type Server struct {
 	tokens    *signer
 	snapshots []*snapshot        // of the lists that are being paged through
 	retired   map[types.UID]bool // of the fixtures that have gone
+	// retiredNames are the generated names of those, which the same seed could draw again.
+	retiredNames map[store.Key]bool
 
 	countsQuotas bool // see CountQuotasInBatches
 }
@@ -46,7 +48,7 @@ type Server struct {
 func Start(e *engine.Engine, apiOnly bool) *Server {
 	s := &Server{
 		engine: e, rand: e.Loop.Rand("apiserver"), admission: admission.New(e), ownership: ownership.New(e),
-		services: services.NewAllocator(e), watches: newWatches(e), retired: map[types.UID]bool{}, apiOnly: apiOnly,
+		services: services.NewAllocator(e), watches: newWatches(e), retired: map[types.UID]bool{}, retiredNames: map[store.Key]bool{}, apiOnly: apiOnly,
 	}
 	if apiOnly {
 		s.admission.DisableServiceAccounts()
