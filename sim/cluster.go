@@ -14,6 +14,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/bubble"
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/explain"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/kubeletsim"
 	"github.com/fakecluster/fakecluster/reactors"
@@ -36,7 +37,8 @@ type Cluster struct {
 	client    *fake.Clientset
 	evictions evictionLog
 
-	violations []Violation // under the engine's lock
+	violations []Violation        // under the engine's lock
+	explained  *explain.Explainer // likewise
 
 	mu      sync.Mutex
 	clients map[string]*fake.Clientset

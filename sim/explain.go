@@ -45,7 +45,7 @@ func explainAs[T kinds.Object](c *Cluster, method, name string, only *kinds.Reso
 			if entry == nil {
 				return fmt.Errorf("there is no %s", resource.Describe(key.Namespace, key.Name))
 			}
-			a := ask(c.explainer(), entry.Object.(T))
+			a := ask(c.lastingExplainer(), entry.Object.(T))
 			e = Explanation{Object: a.Object, Summary: a.Summary, Chains: newChains(a.Chains), Omitted: a.Omitted, Outlook: newOutlook(a.Outlook)}
 			return nil
 		})
@@ -87,6 +87,17 @@ func (c *Cluster) explainer() *explain.Explainer {
 		return explain.New(c.engine, nil, nil)
 	}
 	return explain.New(c.engine, c.scheduler.Examiner(), c.kubelets.Forecaster())
+}
+
+// lastingExplainer has a run of questions about one instant share their work. It needs the engine's lock.
+func (c *Cluster) lastingExplainer() *explain.Explainer {
+	if c.explained == nil {
+		c.engine.OnClose(func() { c.explained = nil })
+	}
+	if c.explained == nil || !c.explained.Resume() {
+		c.explained = c.explainer()
+	}
+	return c.explained
 }
 
 func newChains(found []explain.Chain) (chains []Chain) {

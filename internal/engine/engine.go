@@ -47,6 +47,7 @@ type Engine struct {
 	Usage Usage
 
 	mu       sync.Mutex
+	visits   uint64
 	time     timeline
 	inBubble bool
 	speed    float64
@@ -195,6 +196,9 @@ func (e *Engine) Failure() error {
 // Progress returns a count of calls, and whether Settle or Advance is running.
 // It is safe from outside a bubble.
 func (e *Engine) Progress() (calls uint64, driving bool) { return e.calls.Load(), e.driving.Load() > 0 }
+
+// Visits counts the times that the lock has been taken. It needs the lock.
+func (e *Engine) Visits() uint64 { return e.visits }
 
 // OnClose has Close call f, under the lock.
 func (e *Engine) OnClose(f func()) { e.closers = append(e.closers, f) }

@@ -56,6 +56,7 @@ func (e *Engine) lock() error {
 		return ErrInHook
 	}
 	e.mu.Lock()
+	e.visits++
 	return nil
 }
 

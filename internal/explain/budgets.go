@@ -98,9 +98,9 @@ func (x *Explainer) shortOf(f fact, budget *policyv1.PodDisruptionBudget, pods [
 			causes = append(causes, c)
 		}
 	}
-	most, selector := healthy+len(causes), guardOf(budget).selector
-	for _, w := range x.workloadsIn(budget.Namespace) {
-		if absent := w.absent(); absent > 0 && selector.Matches(labels.Set(w.template.Labels)) {
+	most := healthy + len(causes)
+	for _, w := range x.workloadsUnder(guardOf(budget)) {
+		if absent := w.absent(); absent > 0 {
 			most, causes = most+absent, append(causes, slices.Repeat([]*cause{x.missing(w)}, min(absent, max(needed-healthy, 1), 1<<16))...)
 		}
 	}
@@ -186,7 +186,7 @@ func (x *Explainer) drain(node *corev1.Node) *cause {
 func (x *Explainer) inTurn(pod *corev1.Pod, budget *policyv1.PodDisruptionBudget, line []*corev1.Pod) *cause {
 	allowed, first := int(budget.Status.DisruptionsAllowed), line[0]
 	f := about(budget, "BudgetInTurn", fmt.Sprintf("allows %d, which %s will use", allowed, subjects(line[:allowed])))
-	c := x.once("turn", budget, func() *cause {
+	c := x.once("turn on "+pod.Spec.NodeName, budget, func() *cause {
 		if !x.replaceable(first) {
 			return of(first, "NoController", "no controller will make a replacement").root(unless("loosen the budget, or run another such pod elsewhere"))
 		}

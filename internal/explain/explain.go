@@ -36,13 +36,18 @@ type Explainer struct {
 	nodes     store.View[*corev1.Node]
 	storage   volumestate.Storage
 
+	visit uint64 // of the engine, in which it was last asked
+	steps int    // of the loop
+	cut   bool   // a line of causes was cut short, so what it remembers depends on where that began
+
 	known     map[question]*cause
 	asking    []question
 	forms     map[string]int
 	placed    map[string]*shortage
 	seats     map[seating]bool
 	leavers   *leavers
-	workloads map[string][]*workload      // by namespace
+	closures  map[closure]*cause
+	workloads map[string][]*workload      // by namespace, without their pods
 	budgets   map[string][]guard          // by namespace
 	events    map[string]trace.Entry      // the latest failure, by object
 	mounting  map[store.Key][]*corev1.Pod // by claim
@@ -54,14 +59,24 @@ type question struct {
 	object kinds.Object
 }
 
-// New returns an Explainer. It needs the engine's lock for as long as it is used.
+// New returns an Explainer. It needs the engine's lock for as long as it is used, and [Explainer.Resume] if that is let go.
 func New(e *engine.Engine, scheduler forecast.Scheduler, kubelets forecast.Kubelets) *Explainer {
 	return &Explainer{
-		engine: e, scheduler: scheduler, kubelets: kubelets, now: e.Loop.Now(),
+		engine: e, scheduler: scheduler, kubelets: kubelets, now: e.Loop.Now(), visit: e.Visits(), steps: e.Loop.Steps(),
 		pods: store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store), storage: volumestate.Of(e.Store),
 		known: map[question]*cause{}, forms: map[string]int{}, placed: map[string]*shortage{}, seats: map[seating]bool{},
-		workloads: map[string][]*workload{}, budgets: map[string][]guard{},
+		closures: map[closure]*cause{}, workloads: map[string][]*workload{}, budgets: map[string][]guard{},
 	}
+}
+
+// Resume reports whether the Explainer can answer again, now that the lock has been taken anew:
+// nobody has had it in between, and no time has passed.
+func (x *Explainer) Resume() bool {
+	if x.cut || x.engine.Visits() != x.visit+1 || x.engine.Loop.Steps() != x.steps || !x.engine.Loop.Now().Equal(x.now) {
+		return false
+	}
+	x.visit++
+	return true
 }
 
 // Object says what is wrong with an object.
@@ -86,9 +101,11 @@ func (x *Explainer) once(topic string, obj kinds.Object, ask func() *cause) *cau
 		return c
 	}
 	if slices.Contains(x.asking, q) {
+		x.cut = true
 		return about(obj, "Cycle", "is where this began, so they wait for each other").root(unless("change or delete one of them"))
 	}
 	if len(x.asking) == maxDepth {
+		x.cut = true
 		return about(obj, "Unknown", "waits for more than can be followed").root(unless("ask about it next"))
 	}
 	x.asking = append(x.asking, q)

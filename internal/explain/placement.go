@@ -47,6 +47,7 @@ type shortage struct {
 	veto   string
 	stages []stage
 	left   []forecast.Verdict // the nodes that only their own state rules out
+	closed *cause             // those states, once worded
 }
 
 // A stage is one obstacle, and the nodes that it rules out of those that the earlier stages left.
@@ -120,7 +121,7 @@ func (x *Explainer) wordShortage(pod *corev1.Pod, s *shortage, closed string) *c
 			}
 			return "its volume is in " + zone + ", where " + nodeNames(nodes)
 		})
-	} else {
+	} else if c = s.closed; c == nil {
 		c = x.closedNodes(s.left, closed, "add a node that suits it", func(all bool, nodes []forecast.Verdict) string {
 			switch {
 			case !all:
@@ -130,6 +131,7 @@ func (x *Explainer) wordShortage(pod *corev1.Pod, s *shortage, closed string) *c
 			}
 			return plural(len(nodes), "the only node left, "+nodeNames(nodes)+",", "every node left")
 		})
+		s.closed = c
 	}
 	for _, st := range slices.Backward(stages) {
 		// A stage is beside the point if the root would have ruled its nodes out anyway.
@@ -145,7 +147,7 @@ func (x *Explainer) closedNodes(verdicts []forecast.Verdict, closed, remedy stri
 	var states []*cause
 	groups := map[string][]forecast.Verdict{}
 	for _, v := range verdicts {
-		state := x.closure(v, closed)
+		state := x.stateOf(v, closed)
 		if groups[state.form] == nil {
 			states = append(states, state)
 		}
@@ -163,30 +165,44 @@ func (x *Explainer) closedNodes(verdicts []forecast.Verdict, closed, remedy stri
 		}
 		states[i] = f.root(outlook)
 		for _, v := range nodes[1:] {
-			states[i].alike = append(states[i].alike, nameOf(v.Node))
+			states[i].alike = append(states[i].alike, x.stateOf(v, closed).object)
 		}
 	}
 	return x.dueToSome(fact{}, 1, states)
 }
 
-// closure is the state that keeps a pod off a node, as a root.
-func (x *Explainer) closure(v forecast.Verdict, closed string) *cause {
-	switch {
-	case v.Node.Name == closed && !v.Node.Spec.Unschedulable:
-		return about(v.Node, "Cordoned", "is being drained").root(unless(""))
-	case v.Obstacles&forecast.Cordon != 0:
-		return cordoned(v.Node)
+// A closure is a node whose state keeps a pod off it.
+type closure struct {
+	node               *corev1.Node
+	draining, cordoned bool
+}
+
+// stateOf returns that state, as a root.
+func (x *Explainer) stateOf(v forecast.Verdict, closed string) *cause {
+	c := closure{v.Node, v.Node.Name == closed, v.Obstacles&forecast.Cordon != 0}
+	if x.closures[c] == nil {
+		x.closures[c] = x.wordClosure(c)
 	}
-	if states := x.conditions(v.Node); len(states) > 0 {
+	return x.closures[c]
+}
+
+func (x *Explainer) wordClosure(c closure) *cause {
+	switch {
+	case c.draining && !c.node.Spec.Unschedulable:
+		return about(c.node, "Cordoned", "is being drained").root(unless(""))
+	case c.cordoned:
+		return cordoned(c.node)
+	}
+	if states := x.conditions(c.node); len(states) > 0 {
 		return slices.MaxFunc(states, soonerFirst)
 	}
-	if x.stopped("node-lifecycle-controller") != nil || outOfService(v.Node) {
-		return about(v.Node, "Taint", "has a taint that nothing removes").root(unless("remove the taint"))
+	if x.stopped("node-lifecycle-controller") != nil || outOfService(c.node) {
+		return about(c.node, "Taint", "has a taint that nothing removes").root(unless("remove the taint"))
 	}
-	if slices.ContainsFunc(v.Node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable }) {
-		return about(v.Node, "Cordoned", "was cordoned until a moment ago").root(in(moment))
+	if slices.ContainsFunc(c.node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable }) {
+		return about(c.node, "Cordoned", "was cordoned until a moment ago").root(in(moment))
 	}
-	return about(v.Node, "InProgress", "has a taint whose cause is over").root(in(5 * time.Second))
+	return about(c.node, "InProgress", "has a taint whose cause is over").root(in(5 * time.Second))
 }
 
 // leavers is the pods that are on their way off their nodes, the soonest first and the stuck last.
@@ -202,13 +218,16 @@ func (x *Explainer) leaving() *leavers {
 	x.leavers = &leavers{}
 	pods := map[*cause]*store.Entry{}
 	var causes []*cause
-	for _, pod := range store.Sort(x.pods.List(store.Query{})) {
+	stays := func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName == "" || podstate.Finished(pod) ||
+			pod.DeletionTimestamp == nil && cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
+	}
+	for _, pod := range store.Sort(slices.DeleteFunc(x.pods.List(store.Query{}), stays)) {
 		var c *cause
 		switch {
-		case pod.Spec.NodeName == "" || podstate.Finished(pod):
 		case pod.DeletionTimestamp != nil:
 			c = x.dueTo(about(pod, "Terminating", "is terminating"), x.stopping(pod))
-		case cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) != corev1.RestartPolicyAlways && x.held(pod) == nil && x.kubeletDown(pod.Spec.NodeName) == nil:
+		case x.held(pod) == nil && x.kubeletDown(pod.Spec.NodeName) == nil:
 			if life := x.kubelets.Life(x.entry(pod), false); life.Ends {
 				c = about(pod, "Running", "has yet to finish").root(in(life.EndsIn))
 			}

@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -38,6 +39,14 @@ func readyOf(ready int32, wanted *int32) (n int, state string, well bool) {
 
 // workloadOf returns nil for another kind.
 func (x *Explainer) workloadOf(obj kinds.Object) *workload {
+	w := withoutPods(obj)
+	if w != nil {
+		w.pods = store.Sort(x.pods.ControlledBy(obj))
+	}
+	return w
+}
+
+func withoutPods(obj kinds.Object) *workload {
 	w := &workload{Object: obj}
 	switch obj := obj.(type) {
 	case *appsv1.Deployment:
@@ -71,20 +80,25 @@ func (x *Explainer) workloadOf(obj kinds.Object) *workload {
 	default:
 		return nil
 	}
-	w.pods = store.Sort(x.pods.ControlledBy(obj))
 	return w
 }
 
-func (x *Explainer) workloadsIn(namespace string) []*workload {
-	if _, listed := x.workloads[namespace]; !listed {
-		x.workloads[namespace] = nil
+// workloadsUnder returns the workloads whose pods a budget selects. It looks up the pods of no others.
+func (x *Explainer) workloadsUnder(g guard) (selected []*workload) {
+	if _, listed := x.workloads[g.Namespace]; !listed {
+		x.workloads[g.Namespace] = nil
 		for _, resource := range [...]*kinds.Resource{kinds.For[*appsv1.ReplicaSet](), kinds.For[*appsv1.StatefulSet](), kinds.For[*appsv1.DaemonSet](), kinds.For[*corev1.ReplicationController]()} {
-			for _, obj := range store.Sort(x.engine.Store.Table(resource).Select(store.Query{Namespace: namespace})) {
-				x.workloads[namespace] = append(x.workloads[namespace], x.workloadOf(obj))
+			for _, obj := range store.Sort(x.engine.Store.Table(resource).Select(store.Query{Namespace: g.Namespace})) {
+				x.workloads[g.Namespace] = append(x.workloads[g.Namespace], withoutPods(obj))
 			}
 		}
 	}
-	return x.workloads[namespace]
+	for _, w := range x.workloads[g.Namespace] {
+		if g.selector.Matches(labels.Set(w.template.Labels)) {
+			selected = append(selected, x.workloadOf(w.Object))
+		}
+	}
+	return selected
 }
 
 // absent counts the pods that the workload has yet to make.
