@@ -36,6 +36,7 @@ $(GOLANGCI_LINT):
 
 bench:
 	@go test ./sim -run '^$$' -bench . -benchtime 3s -benchmem
+	@go test ./props/rehearsal -run '^$$' -bench . -benchtime 1x
 	@cd examples/kubectldrain && go test -run '^TestDrainCost$$' -drains 500
 
 # Hold our own drain, start-up status and simulator to their properties. FAKECLUSTER_SEED picks other scenarios.

@@ -10,6 +10,21 @@ import (
 	"github.com/fakecluster/fakecluster/sim"
 )
 
+// alikeKept bounds each step's list, which may name every node, for each of thousands of pods.
+const alikeKept = 10
+
+// abridged takes what Explain returns. An object that has just gone, or is of a custom kind, has no chains.
+func abridged(why sim.Explanation, _ error) sim.Explanation {
+	for _, chain := range why.Chains {
+		for i := range chain.Steps {
+			if step := &chain.Steps[i]; len(step.Alike) > alikeKept {
+				step.Alike = slices.Clone(step.Alike[:alikeKept])
+			}
+		}
+	}
+	return why
+}
+
 func podName(namespace, name string) string { return namespace + "/pod/" + name }
 
 // isLeaving reports whether the drain has tried to move a pod that is still there.
@@ -22,7 +37,7 @@ func (r *roll) whyStays(t *turn, p drain.PodReport) sim.Explanation {
 	name := podName(p.Namespace, p.Name)
 	why, known := t.chains[name]
 	if !known {
-		why, _ = r.cluster.ExplainEviction(name) // a pod that has just gone has no chains
+		why = abridged(r.cluster.ExplainEviction(name))
 		if t.chains == nil {
 			t.chains = map[string]sim.Explanation{}
 		}

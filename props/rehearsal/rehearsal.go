@@ -145,7 +145,7 @@ func (r *roll) try(ctx context.Context, batch []*Node) error {
 		t := &turn{Node: batch[i], report: &drain.Report{}, changedAt: r.batchStart}
 		names[i], byName[t.Name], r.turns = t.Name, t, append(r.turns, t)
 	}
-	reports, _ := drain.Nodes(ctx, r.client, names, append(slices.Clip(r.drain),
+	reports, _ := drain.Nodes(ctx, sparingClient{r.client, r}, names, append(slices.Clip(r.drain),
 		drain.WithClock(pacer{r}),
 		drain.WithProgress(func(report *drain.Report) { r.observe(byName[report.Node], report) }),
 		drain.WithAfterDrain(func(ctx context.Context, report *drain.Report) error {
@@ -217,13 +217,12 @@ func (r *roll) takeStock(ctx context.Context) error {
 			return err
 		}
 		pod := &result.Stranded[i]
-		why, _ := r.cluster.Explain(pod.Object) // a pod that has just gone has no chains
+		why := abridged(r.cluster.Explain(pod.Object))
 		pod.Chains, explained[pod.Workload] = append([]sim.Chain{}, why.Chains...), true
 	}
 	for i := range result.Workloads {
 		if w := &result.Workloads[i]; w.ReadyAfter < w.ReadyBefore && !w.Unmanaged && !explained[w.Object] {
-			why, _ := r.cluster.Explain(w.Object) // nor has a custom kind
-			w.Chains = why.Chains
+			w.Chains = abridged(r.cluster.Explain(w.Object)).Chains
 		}
 	}
 	return ctx.Err()

@@ -2,7 +2,6 @@ package rehearsal_test
 
 import (
 	"context"
-	"fmt"
 	"testing"
 	"time"
 
@@ -147,32 +146,14 @@ func TestSummarizeRanksEachFigure(t *testing.T) {
 	}, s)
 }
 
-// largeCluster has 500 nodes and 15,000 pods, in 1,000 Deployments of which every other has a budget.
-func largeCluster(t testing.TB) (c *sim.Cluster, nodes []string) {
-	var objects []runtime.Object
-	for i := range 1000 {
-		name := fmt.Sprint("app-", i)
-		if objects = append(objects, sim.Deployment(name, 15, sim.Requests("cpu", "200m"))); i%2 == 0 {
-			objects = append(objects, sim.Budget(name, sim.MaxUnavailable(1)))
-		}
-	}
-	c = newCluster(t, 500, objects...)
-	require.NoError(t, c.Settle())
+func TestAStepNamesFewOfManyAlikeNodes(t *testing.T) {
+	c := newCluster(t, 15, sim.Deployment("web", 1))
+	var nodes []string
 	for _, node := range sim.List[*corev1.Node](c) {
 		nodes = append(nodes, node.Name)
 	}
-	return c, nodes
-}
-
-func BenchmarkDrainAll(b *testing.B) {
-	for name, fate := range map[string]rehearsal.Option{"stay-out": {}, "replace": rehearsal.WithReplacement(2 * time.Minute)} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				b.StopTimer()
-				c, nodes := largeCluster(b)
-				b.StartTimer()
-				rehearse(b, c, nodes, fate)
-			}
-		})
-	}
+	steps := rehearse(t, c, nodes).Stranded[0].Chains[0].Steps
+	root := steps[len(steps)-1]
+	require.Equal(t, "every node is cordoned", root.Message)
+	require.Len(t, root.Alike, 10)
 }

@@ -9,6 +9,7 @@ import (
 
 // A Result is what a rehearsal found. Its times are virtual, and its slices are never nil unless
 // their JSON is optional. Objects are named as [sim.Cluster.Explain] takes them: "shop/deployment/web".
+// A step of a chain names at most ten objects that are alike.
 type Result struct {
 	Seed uint64 `json:"seed"`
 	// Verdict is Blocked if any node's is, else TimedOut if any node's is, else Drained.

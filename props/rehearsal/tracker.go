@@ -13,18 +13,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/fakecluster/fakecluster/reactors"
+	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
 // A tracker follows every workload's availability through every write of a pod.
 type tracker struct {
 	mu        sync.Mutex // never held while the cluster is called
-	stopped   bool
+	engine    *engine.Engine
+	unfollow  func()
 	writtenAt time.Time
 	workloads map[string]*workload
 	parents   map[string]string    // from a ReplicaSet to its controller, or to itself
-	pods      map[string]*podState // by name, since a dump of a simulated cluster has UIDs that its seed gives again
+	pods      map[string]*podState // by name
 }
 
 type workload struct {
@@ -46,7 +48,7 @@ func objectName(namespace, kind, name string) string {
 }
 
 func track(c *sim.Cluster) (*tracker, error) {
-	t := &tracker{workloads: map[string]*workload{}, parents: map[string]string{}, pods: map[string]*podState{}}
+	t := &tracker{engine: engine.Of(c), workloads: map[string]*workload{}, parents: map[string]string{}, pods: map[string]*podState{}}
 	wants := func(name string, replicas *int32) { t.workload(name, false).Desired += int(ptr.Deref(replicas, 1)) }
 	for _, d := range sim.List[*appsv1.Deployment](c) {
 		wants(objectName(d.Namespace, "Deployment", d.Name), d.Spec.Replicas)
@@ -73,7 +75,10 @@ func track(c *sim.Cluster) (*tracker, error) {
 	for _, w := range t.workloads {
 		w.ReadyBefore, w.LowestReady, w.UnhealthyBefore = w.ReadyAfter, w.ReadyAfter, w.ReadyAfter < w.Desired
 	}
-	return t, c.Enforce(sim.Always("rehearsal", t.observe))
+	return t, t.engine.Do(func() error { // an invariant would get two copies of the pod with each write
+		t.unfollow = store.ViewOf[*corev1.Pod](t.engine.Store).Follow(t.observe)
+		return nil
+	})
 }
 
 func (t *tracker) workload(name string, unmanaged bool) *workload {
@@ -106,28 +111,24 @@ func (t *tracker) workloadOf(pod *corev1.Pod) *workload {
 	return w
 }
 
-func (t *tracker) observe(write sim.Write[*corev1.Pod]) error {
+// observe runs under the engine's lock.
+func (t *tracker) observe(write store.Change) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.stopped {
-		return nil
-	}
-	t.writtenAt = write.Time
-	if write.New == nil {
-		if p := t.pods[podName(write.Old.Namespace, write.Old.Name)]; p != nil {
-			p.move(false, false, true, write.Time)
+	pod, now := write.Object().(*corev1.Pod), t.engine.Loop.Now()
+	if t.writtenAt = now; write.New == nil {
+		if p := t.pods[podName(pod.Namespace, pod.Name)]; p != nil {
+			p.move(false, false, true, now)
 			delete(t.pods, p.name)
 		}
-		return nil
+		return
 	}
-	pod := write.New
 	if owner := metav1.GetControllerOfNoCopy(pod); write.Old == nil && owner != nil && owner.Kind == "ReplicaSet" && t.parents[objectName(pod.Namespace, owner.Kind, owner.Name)] == "" {
-		if rs := reactors.Get[*appsv1.ReplicaSet](write.Handle, pod.Namespace+"/"+owner.Name); rs != nil {
+		if rs := store.ViewOf[*appsv1.ReplicaSet](t.engine.Store).Get(store.Key{Namespace: pod.Namespace, Name: owner.Name}); rs != nil {
 			t.noteParent(rs)
 		}
 	}
-	t.update(pod, write.Time)
-	return nil
+	t.update(pod, now)
 }
 
 func (t *tracker) update(pod *corev1.Pod, now time.Time) *podState {
@@ -188,12 +189,7 @@ func (t *tracker) nameOf(pod string) string {
 	return ""
 }
 
-// stop frees what the cluster, which keeps its invariants for good, would hold on to.
-func (t *tracker) stop() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.stopped, t.workloads, t.parents, t.pods = true, nil, nil, nil
-}
+func (t *tracker) stop() { t.engine.Read(t.unfollow) }
 
 func (t *tracker) report(now time.Time) (workloads []Workload, stranded []StrandedPod, jobs []string) {
 	t.mu.Lock()
