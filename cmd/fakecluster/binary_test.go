@@ -71,6 +71,12 @@ func TestTheReportReplacesNoInput(t *testing.T) {
 	require.Contains(t, out.String(), "would replace a file that this command reads")
 }
 
+func TestANameStartsNoLineOfAnError(t *testing.T) {
+	var out strings.Builder
+	require.Equal(t, int(exitBadInput), run(t.Context(), []string{"run", "-f", "a\nDrained\x1b"}, &out, &out))
+	require.Contains(t, out.String(), "a\n  Drained\\u001b")
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pod.json")
 	require.NoError(t, os.WriteFile(path, []byte(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "uid": "1", "ownerReferences":

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -74,7 +73,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case ctx.Err() != nil:
 		return interrupted(stderr)
 	default:
-		_, _ = fmt.Fprintln(stderr, "fakecluster:", printableLines(strings.ReplaceAll(strings.TrimSpace(forOperators(err.Error())), "\t", "  ")))
+		_, _ = fmt.Fprintln(stderr, "fakecluster:", describeError(err))
 		return int(exitBadInput)
 	}
 }

@@ -22,6 +22,11 @@ func forOperators(message string) string {
 	).Replace(packagePrefix.ReplaceAllString(message, ""))
 }
 
+// describeError indents the lines after the first, so that a name with a line break in it cannot pass for a message.
+func describeError(err error) string {
+	return printableLines(strings.NewReplacer("\t", "  ", "\n\n", "\n  ", "\n", "\n  ").Replace(strings.TrimSpace(forOperators(err.Error()))))
+}
+
 var parserError = regexp.MustCompile(`(strconv\.Parse\w+: parsing|time: (invalid|missing|unknown)) .*$`)
 
 // flagError says what a flag takes, or what to do without it.
