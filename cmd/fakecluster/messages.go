@@ -34,7 +34,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	want := "want a duration, such as 90s, 10m or 48h"
 	switch {
 	case errors.Is(err, strconv.ErrRange):
-		want = "it is too large"
+		want = "it is out of range"
 	case errors.Is(err, strconv.ErrSyntax) && strings.Contains(err.Error(), "ParseBool"):
 		want = "want true or false"
 	case errors.Is(err, strconv.ErrSyntax) && strings.Contains(err.Error(), "ParseFloat"):
