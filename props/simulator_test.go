@@ -21,4 +21,8 @@ func clusterFaults() props.Option {
 
 func TestOurSimulator(t *testing.T) { props.Custom(converges, clusterFaults()).Run(t) }
 
+func TestSavedScenariosRaiseNoAlarm(t *testing.T) {
+	props.Custom(converges).Replay(t, "testdata/scenarios")
+}
+
 func FuzzOurSimulator(f *testing.F) { props.Custom(converges, clusterFaults()).Fuzz(f) }

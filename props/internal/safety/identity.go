@@ -39,6 +39,7 @@ func Identity(c invariant.Cluster, report func(invariant.Breach)) error {
 	model.Follow(c.Engine, func(write *trace.Entry, old, now *corev1.Pod) {
 		switch {
 		case old == nil || !stateful(old):
+		case ptr.Deref(old.Spec.TerminationGracePeriodSeconds, 1) == 0: // every deletion of it is forced, so Kubernetes promises nothing
 		case now == nil:
 			deletion, ok := forced[old.UID]
 			if delete(forced, old.UID); !ok {
