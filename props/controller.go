@@ -85,7 +85,10 @@ func judgeController(t *trial, f func(context.Context, *Run) error) {
 	calm.Faults = slices.DeleteFunc(calm.Faults, func(f Fault) bool { return !leavesMark(f.Kind) })
 
 	reference := startController(t, calm, f)
-	if !reference.rest(0) || !reference.stop() || len(calm.Faults) == len(faulty.Faults) {
+	if !reference.rest(0) || !reference.stop() {
+		return
+	}
+	if reference.coverFaults(); len(calm.Faults) == len(faulty.Faults) {
 		return
 	}
 	referenceMarks, _ := reference.hits()
@@ -115,15 +118,17 @@ func judgeController(t *trial, f func(context.Context, *Run) error) {
 		return
 	}
 
-	// Another run, with as much time, shows what differs even without faults.
-	second := startController(t, reference.variant(), f)
-	if !second.rest(0) || !second.rest(longestBackOff) || !second.stop() {
-		return
+	// Further runs, with as much time, show what differs even without faults.
+	for _, s := range reference.variants() {
+		other := startController(t, s, f)
+		if !other.rest(0) || !other.rest(longestBackOff) || !other.stop() {
+			return
+		}
+		if diffs = endstate.Without(diffs, reference.diff(other)); len(diffs) == 0 {
+			t.cover(differedAnyway)
+			return
+		}
 	}
-	if diffs = endstate.Without(diffs, reference.diff(second)); len(diffs) == 0 {
-		t.cover(differedAnyway)
-		return
-	}
-	t.stages[1], t.stages[2] = second.stage, run.stage // the last one gives the timeline
+	t.stages = append(slices.Delete(t.stages, 1, 2), run.stage) // the last one gives the timeline
 	t.failAt(rested, Diverged, "the controller ended in another state:"+endstate.Format(diffs))
 }

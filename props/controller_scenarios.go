@@ -95,27 +95,33 @@ func byTime(s Scenario) Scenario {
 	return s
 }
 
-// variant returns the run's scenario with another seed, without faults of pods, and with what ended up gone being gone from the start.
-// A fault may hide a thing's whole life from a sound controller, or have another pod hit, so traces of these that stay for good are history.
-func (r *controllerRun) variant() Scenario {
-	s := r.scenario.clone()
-	s.Seed++
-	var early, rest []Change
-	for _, c := range s.Changes {
-		if !r.isDeleted(c.Object) {
-			rest = append(rest, c)
-		} else if c.Delete {
-			early = append(early, Change{Object: c.Object, Delete: true})
+// variants returns the run's scenario with another seed and without faults of pods. What ended up gone goes at the start in one, and
+// late in another. A fault may change whether a sound controller sees a thing at all, or which pod is hit, so lasting traces of these are history.
+func (r *controllerRun) variants() (variants []Scenario) {
+	for _, when := range []When{{}, {After: min(max(0, r.player.horizon().Sub(r.start))+r.patience, longestWait)}} {
+		s, moved := r.scenario.clone(), false
+		s.Seed++
+		s.Changes = nil
+		for _, c := range r.scenario.Changes {
+			gone := r.isDeleted(c.Object)
+			if gone && c.Delete {
+				c.When, moved = when, true
+			}
+			if !gone || c.Delete || when.After > 0 {
+				s.Changes = append(s.Changes, c)
+			}
+		}
+		s.Faults = slices.DeleteFunc(s.Faults, func(f Fault) bool { return hitsPod(f.Kind) })
+		for i, f := range s.Faults {
+			if f.Kind == NodeLost {
+				s.Faults[i].When, moved = when, true
+			}
+		}
+		if variants = append(variants, s); !moved {
+			break
 		}
 	}
-	s.Changes = append(early, rest...)
-	s.Faults = slices.DeleteFunc(s.Faults, func(f Fault) bool { return hitsPod(f.Kind) })
-	for i, f := range s.Faults {
-		if f.Kind == NodeLost {
-			s.Faults[i].When = When{}
-		}
-	}
-	return s
+	return variants
 }
 
 // isDeleted reports whether the scenario's last word on an object was to delete it.

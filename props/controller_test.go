@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"pgregory.net/rapid"
 
 	"github.com/fakecluster/fakecluster/props"
 	"github.com/fakecluster/fakecluster/sim"
@@ -98,12 +99,25 @@ func TestWhatAControllerLeavesOfADeletedObject(t *testing.T) {
 		Changes: []props.Change{{When: props.When{After: time.Second}, Object: source, Delete: true}},
 		Faults:  []props.Fault{{Kind: props.ServerError, For: 2 * time.Second}},
 	}
-	keepsBackUp := poller(func(ctx context.Context, maps corev1client.ConfigMapInterface) {
+	backUp := func(ctx context.Context, maps corev1client.ConfigMapInterface) {
 		if _, err := maps.Get(ctx, "source", metav1.GetOptions{}); err == nil {
 			_, _ = maps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "back-up"}}, metav1.CreateOptions{})
 		}
-	})
+	}
+	keepsBackUp := poller(backUp)
 	require.Nil(t, keepsBackUp.Try(t, s))
+
+	seenOnlyWhenStale := s
+	seenOnlyWhenStale.Changes = []props.Change{{When: props.When{After: 1500 * time.Millisecond}, Object: source, Delete: true}}
+	seenOnlyWhenStale.Faults = []props.Fault{{Kind: props.StaleReads, Delay: time.Second}}
+	result := props.Controller(func(ctx context.Context, r *props.Run) error {
+		time.Sleep(2 * time.Second)
+		backUp(ctx, r.Client.CoreV1().ConfigMaps("default"))
+		<-ctx.Done()
+		return nil
+	}, props.WithGenerator(rapid.Just(seenOnlyWhenStale)), props.WithRuns(1)).Find(t)
+	require.Nil(t, result.Failure)
+	require.Equal(t, 1, result.Coverage.Situations["a difference was ignored, since it also arose without faults"])
 
 	s.Changes, s.Faults[0].For = nil, 5*time.Second
 	require.NotNil(t, keepsBackUp.Try(t, s), "the source is still there")
