@@ -21,6 +21,8 @@ import (
 const (
 	floodCalls  = 100
 	floodWindow = 5 * time.Second
+	// floodCreations takes the place of floodCalls for objects with generated names.
+	floodCreations = 1000
 )
 
 // code is the code under test, running.
@@ -111,10 +113,11 @@ func (st *stage) watchCalls() {
 		calls int
 	}
 	var mu sync.Mutex
-	windows, limit := map[sim.Call]window{}, floodCalls+st.pods // a call for each pod is no loop
+	windows := map[sim.Call]window{}
 	_, err := st.cluster.Inject(sim.Calls{Caller: st.name}, sim.Before(func(call sim.Call) {
+		limit := floodCalls + st.pods                 // a call for each pod is no loop
 		if call.Verb == "create" && call.Name == "" { // each makes another object
-			return
+			limit += floodCreations - floodCalls
 		}
 		mu.Lock()
 		defer mu.Unlock()

@@ -41,7 +41,6 @@ func startController(t *trial, s Scenario, f func(context.Context, *Run) error) 
 	if st == nil {
 		return nil
 	}
-	s.Node = st.node
 	r := &controllerRun{stage: st, names: endstate.NewNames(), written: map[string]bool{}, changed: time.Now()}
 	st.read(func() { r.names.SetLiving(r.objects()) })
 	st.follow(r.observe)
@@ -49,7 +48,7 @@ func startController(t *trial, s Scenario, f func(context.Context, *Run) error) 
 	st.launch(func(ctx context.Context, p *sim.Process) error {
 		for {
 			life, cancel := context.WithCancel(ctx)
-			err := f(life, &Run{Scenario: s, Cluster: st.cluster, Client: st.client(p), Config: restConfig(p), stage: st})
+			err := f(life, st.newRun(p))
 			if cancel(); ctx.Err() != nil {
 				return err
 			}

@@ -36,7 +36,7 @@ func controllerScenarios(given Bounds) *rapid.Generator[Scenario] {
 			}
 		}
 		s.Changes = drawChangesDeleting(t, s.Objects, b.Changes.length(90, 65), b.Replicas, 50)
-		menu := newFaultMenu(s, b, []sim.Calls{{}, anyWrite(), anyWrite()}, controllerFaultWeight)
+		menu := newFaultMenu(s, b, []sim.Calls{{}, anyWrite(), anyWrite()}, controllerFaultWeight, AnyPod)
 		menu.mustOffer("Controller", b.Faults)
 		s.Faults = menu.draw(t, b.Faults.length(85, 65))
 		s = byTime(s)

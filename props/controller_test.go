@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -133,9 +134,28 @@ func TestAControllerThatFloods(t *testing.T) {
 				time.Sleep(10 * time.Millisecond)
 			}
 		},
+		"generates objects without end": func(ctx context.Context, maps corev1client.ConfigMapInterface) {
+			for ctx.Err() == nil {
+				_, _ = maps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "more-"}}, metav1.CreateOptions{})
+			}
+		},
 	} {
 		f := poller(loop).Try(t, props.Scenario{Faults: []props.Fault{{Kind: props.ServerError, For: 2 * time.Second}}})
 		require.NotNil(t, f, name)
 		require.Equal(t, props.APIFlooded, f.Property, name)
 	}
+}
+
+func TestAControllersTimelineTellsOfFaultsAndTheCollector(t *testing.T) {
+	source := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "a"}}
+	f := checkMirror((*mirror).generated, retriesCreate)().Try(t, props.Scenario{
+		Objects: []runtime.Object{source},
+		Changes: []props.Change{{When: props.When{After: time.Second}, Object: source, Delete: true}, {When: props.When{After: 3 * time.Second}, Object: source}},
+		Faults:  []props.Fault{{Kind: props.LostReply, When: props.When{After: 2 * time.Second}, Calls: sim.Calls{Times: 1}}},
+	})
+	require.NotNil(t, f)
+	timeline := strings.Join(f.Timeline, "\n")
+	require.Contains(t, timeline, ": LostReply: ")
+	require.Contains(t, timeline, "garbage-collector delete Secret default/a-")
+	require.NotContains(t, timeline, "cancelled")
 }

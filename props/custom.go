@@ -32,6 +32,12 @@ type Run struct {
 	stage *stage
 }
 
+func (st *stage) newRun(p *sim.Process) *Run {
+	s := st.scenario
+	s.Node = st.node
+	return &Run{Scenario: s, Cluster: st.cluster, Client: st.client(p), Config: restConfig(p), stage: st}
+}
+
 // Cover notes that a situation arose, for the check's [Coverage].
 func (r *Run) Cover(situation string) { r.stage.cover(situation) }
 
@@ -53,11 +59,7 @@ func Custom(f func(context.Context, *Run) error, opts ...Option) *Check {
 		if st == nil {
 			return
 		}
-		s := t.scenario
-		s.Node = st.node
-		code := st.launch(func(ctx context.Context, p *sim.Process) error {
-			return f(ctx, &Run{Scenario: s, Cluster: st.cluster, Client: st.client(p), Config: restConfig(p), stage: st})
-		})
+		code := st.launch(func(ctx context.Context, p *sim.Process) error { return f(ctx, st.newRun(p)) })
 		if code.sleep(customLimit) {
 			t.fail(Hung, "the function has not returned after %s of virtual time", customLimit)
 		}

@@ -114,8 +114,9 @@ type faultChoice struct {
 type faultMenu []faultChoice
 
 // newFaultMenu leaves out the kinds that have nothing to hit. The usual calls stand in for Bounds.Calls.
-func newFaultMenu(s Scenario, b Bounds, usual []sim.Calls, weight func(FaultKind) int) (menu faultMenu) {
+func newFaultMenu(s Scenario, b Bounds, usual []sim.Calls, weight func(FaultKind) int, morePods ...string) (menu faultMenu) {
 	nodes, pods := faultTargets(s)
+	pods = append(pods, morePods...)
 	for _, kind := range b.FaultKinds {
 		choice := faultChoice{kind: kind, weight: weight(kind)}
 		switch {

@@ -67,7 +67,7 @@ func (f Fault) validate() error {
 		return fmt.Errorf("a %s fault takes calls, and no target", f.Kind)
 	case !ofCalls && f.Target == "":
 		return fmt.Errorf("a %s fault needs a target", f.Kind)
-	case f.Kind == PodCrashes || f.Kind == PodDeleted:
+	case hitsPod(f.Kind) && f.Target != AnyPod:
 		return checkLabel("target", f.Target)
 	case f.For == Never:
 		return checkTime("delay", f.Delay)
@@ -158,7 +158,11 @@ func (p *player) strike(f Fault) (end func(), ok bool) {
 
 // victim returns the first pod with the label that is not terminating, on the scenario's node if any is.
 func (p *player) victim(label string) (victim *corev1.Pod) {
-	pods := p.cluster.Pods(labeled(label))
+	var selectors []sim.PodSelector
+	if label != AnyPod {
+		selectors = append(selectors, labeled(label))
+	}
+	pods := p.cluster.Pods(selectors...)
 	for i := range pods {
 		if pod := &pods[i]; pod.DeletionTimestamp == nil && (victim == nil || victim.Spec.NodeName != p.node && pod.Spec.NodeName == p.node) {
 			victim = pod

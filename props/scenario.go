@@ -66,6 +66,9 @@ type Change struct {
 // ThisNode stands for the scenario's node in a [Change] or a [Fault].
 const ThisNode = "this-node"
 
+// AnyPod, as the Target of a [Fault], stands for a label that all pods have, even those that the code makes.
+const AnyPod = "any-pod"
+
 // A Fault is something that goes wrong.
 type Fault struct {
 	Kind FaultKind
@@ -76,7 +79,7 @@ type Fault struct {
 	Calls sim.Calls
 	// Delay is the latency, the lag, or the time until killed code starts again.
 	Delay time.Duration
-	// Target is a node's name or [ThisNode], one label of pods, or a controller's name, as the kind needs.
+	// Target is a node's name or [ThisNode], one label of pods or [AnyPod], or a controller's name, as the kind needs.
 	Target string
 }
 

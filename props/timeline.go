@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/ring"
@@ -21,7 +22,7 @@ import (
 // A timeline shows so many lines of the state at the start, of the first things that happened, and of the last.
 const stateLines, firstLines, lastLines = 8, 6, 14
 
-// A timeline keeps what the code and other users did, and what became of pods, budgets and nodes.
+// A timeline keeps what the code and other users did, the removal of what they wrote, and what became of pods, budgets and nodes.
 type timeline struct {
 	start   time.Time
 	atFirst []kinds.Object
@@ -41,6 +42,7 @@ type moment struct {
 // record starts the timeline.
 func (l *timeline) record(st *stage) {
 	followed := []*kinds.Resource{kinds.For[*corev1.Node](), kinds.For[*corev1.Pod](), kinds.For[*policyv1.PodDisruptionBudget]()}
+	written := map[types.UID]bool{}
 	st.read(func() {
 		l.start, l.moments = time.Now(), ring.New[moment](trace.Kept)
 		for _, resource := range followed {
@@ -59,6 +61,14 @@ func (l *timeline) record(st *stage) {
 				byUser = false
 			} else {
 				l.evicted = ""
+			}
+			if e.Revision != 0 && !slices.Contains(followed, e.Resource) {
+				if uid := cmp.Or(e.New, e.Old).GetUID(); e.New == nil {
+					byUser = byUser || written[uid] // whoever removes it
+					delete(written, uid)
+				} else if byUser {
+					written[uid] = true
+				}
 			}
 			if byUser || e.Revision != 0 && slices.Contains(followed, e.Resource) {
 				l.moments.Push(moment{Entry: *e, byUser: byUser})
@@ -126,6 +136,8 @@ func describe(e trace.Entry) (call, object, state string) {
 	entry := sim.TraceEntry{Actor: e.Actor, Verb: string(e.Verb), Kind: e.Resource.Kind, Subresource: e.Subresource, Namespace: e.Namespace, Name: e.Name, Err: e.Err}
 	if e.Revision != 0 {
 		entry.Object, entry.Removed = cmp.Or(e.New, e.Old), e.New == nil
+	} else if e.Verb == trace.Fault {
+		entry.Event = e.Reason + ": " + e.Message
 	}
 	_, line, _ := strings.Cut(entry.String(), " ")
 	object = strings.TrimSpace(e.Resource.Kind + " " + strings.TrimPrefix(e.Namespace+"/"+e.Name, "/"))

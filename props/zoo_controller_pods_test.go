@@ -3,7 +3,10 @@ package props_test
 import (
 	"context"
 	"slices"
+	"testing"
+	"time"
 
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -13,9 +16,13 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/fakecluster/fakecluster/props"
+	"github.com/fakecluster/fakecluster/sim"
 )
 
-const expectsNothing flaw = "creates a pod again before its cache shows the first"
+const (
+	expectsNothing flaw = "creates a pod again before its cache shows the first"
+	missesPodLoss  flaw = "replaces a pod only on a deletion that its watch saw"
+)
 
 func podOwnerBase() []runtime.Object {
 	return []runtime.Object{&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "app"}, Data: map[string]string{"key": "1"}}}
@@ -34,7 +41,11 @@ func runPodOwner(ctx context.Context, r *props.Run, f flaw) error {
 	owners, pods := factory.Core().V1().ConfigMaps(), factory.Core().V1().Pods()
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[string]())
 	context.AfterFunc(ctx, queue.ShutDown)
-	enqueue := func(any) { queue.Add("app") }
+	enqueue := func(obj any) {
+		if _, unseen := obj.(cache.DeletedFinalStateUnknown); !unseen || f != missesPodLoss {
+			queue.Add("app")
+		}
+	}
 	for _, informer := range []cache.SharedIndexInformer{owners.Informer(), pods.Informer()} {
 		if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, obj any) { enqueue(obj) }, DeleteFunc: enqueue}); err != nil {
 			return err
@@ -79,4 +90,20 @@ func syncPod(ctx context.Context, r *props.Run, owner *corev1.ConfigMap, cached 
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "app:1"}}},
 	}, metav1.CreateOptions{})
 	return err
+}
+
+func TestFaultsHitAControllersOwnPods(t *testing.T) {
+	s := props.Scenario{Objects: append(podOwnerBase(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}}), Faults: []props.Fault{
+		{Kind: props.WatchExpiry, Calls: sim.Calls{Resource: "pods"}, When: props.When{After: 5 * time.Second}, For: 20 * time.Second},
+		{Kind: props.ServerError, Calls: sim.Calls{Resource: "pods"}, When: props.When{After: 5 * time.Second}, For: 20 * time.Second},
+		{Kind: props.PodDeleted, When: props.When{After: 6 * time.Second}, Target: props.AnyPod},
+	}}
+	require.Nil(t, checkPodOwner(flawless)().Try(t, s))
+	f := checkPodOwner(missesPodLoss)().Try(t, s)
+	require.NotNil(t, f)
+	require.Contains(t, f.Message, "Pod default/app-*****: 1 without faults, 0 with them")
+
+	result := checkPodOwner(flawless)(props.WithRuns(15), props.WithBounds(props.Bounds{Base: podOwnerBase(), FaultKinds: []props.FaultKind{props.PodDeleted}})).Find(t)
+	require.Nil(t, result.Failure)
+	require.Positive(t, result.Coverage.Situations["a fault hit: PodDeleted"])
 }
