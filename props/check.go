@@ -16,7 +16,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fakecluster/fakecluster/internal/bubble"
-	"github.com/fakecluster/fakecluster/internal/manifest"
 	"github.com/fakecluster/fakecluster/internal/replay"
 )
 
@@ -109,11 +108,10 @@ func (c *Check) Try(t *testing.T, s Scenario) *Failure {
 	return c.mustTry(t, s).failure
 }
 
-// Replay runs saved scenarios, each as a subtest that fails if it does. A folder
-// stands for the .yaml, .yml and .json files directly in it.
+// Replay runs saved scenarios, each as a subtest that fails if it does. The paths are as for [ScenarioFiles].
 func (c *Check) Replay(t *testing.T, paths ...string) {
 	t.Helper()
-	files, err := manifest.Files(paths)
+	files, err := ScenarioFiles(paths...)
 	if err != nil || len(files) == 0 {
 		t.Fatalf("props: Replay: %v", cmp.Or(err, errors.New("it needs a file or a folder")))
 	}

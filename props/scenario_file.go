@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v2"
+
+	"github.com/fakecluster/fakecluster/internal/manifest"
 )
 
 const (
@@ -21,6 +23,9 @@ const (
 	fileVersion  = 1
 	maxFileBytes = 64 << 20
 )
+
+// ScenarioFiles replaces each folder among the paths by the .yaml, .yml and .json files directly in it. One that has none is an error.
+func ScenarioFiles(paths ...string) ([]string, error) { return manifest.Files(paths) }
 
 // ReadScenario reads a file that [Scenario.Save] wrote, with this or any earlier release. Objects
 // of custom kinds come back unstructured. A field that it does not know is an error.

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -13,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -71,10 +71,27 @@ func explainable(c *sim.Cluster) []string {
 		names[*policyv1.PodDisruptionBudget](c, "poddisruptionbudget"), names[*corev1.PersistentVolumeClaim](c, "persistentvolumeclaim"))
 }
 
-// kindNamed also takes a kind with its group, as kubectl prints it: deployment.apps.
-func kindNamed(name string) *kinds.Resource {
-	kind, _, _ := strings.Cut(name, ".")
-	return kinds.Named(kind)
+// builtInKinds is what the discovery of a new cluster lists.
+var builtInKinds = sync.OnceValue(func() []*metav1.APIResourceList {
+	c, err := sim.New(sim.WithAPIOnly(), sim.WithSeed(1))
+	if err != nil {
+		panic(err) // the options are constant
+	}
+	defer c.Close()
+	return c.Client().Resources
+})
+
+// kindNamed takes a plural, a singular or a short name, also with its group, as kubectl prints it: deployment.apps.
+func kindNamed(name string) *metav1.APIResource {
+	name, _, _ = strings.Cut(strings.ToLower(name), ".")
+	for _, list := range builtInKinds() {
+		for _, r := range list.APIResources {
+			if r.SingularName != "" && (name == r.Name || name == r.SingularName || slices.Contains(r.ShortNames, name)) {
+				return &r
+			}
+		}
+	}
+	return nil
 }
 
 // withKinds turns kubectl's "pod a b" into "pod/a pod/b".
@@ -110,11 +127,11 @@ func (f finder) find(text string) (string, error) {
 		case resource == nil:
 			f.namespace, f.only = parts[0], true
 		case len(parts) == 3:
-			return parts[0] + "/" + resource.Singular() + "/" + name, nil
+			return parts[0] + "/" + resource.SingularName + "/" + name, nil
 		case !resource.Namespaced:
-			return resource.Singular() + "/" + name, nil
+			return resource.SingularName + "/" + name, nil
 		default:
-			kind = resource.Singular()
+			kind = resource.SingularName
 		}
 	}
 	switch found := f.matches(kind, name); {

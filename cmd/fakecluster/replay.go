@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/fakecluster/fakecluster/internal/manifest"
 	"github.com/fakecluster/fakecluster/props"
 	"github.com/fakecluster/fakecluster/runners/drain"
 )
@@ -91,7 +90,7 @@ func (f *replayFlags) read(cmd *cobra.Command, paths []string) (scenarios []repl
 	if len(paths) == 0 {
 		return nil, errors.New("replay needs a scenario: give a file, or a folder that has some")
 	}
-	files, err := manifest.Files(paths)
+	files, err := props.ScenarioFiles(paths...)
 	if err != nil {
 		return nil, err
 	}
