@@ -66,7 +66,7 @@ type Change struct {
 // ThisNode stands for the scenario's node in a [Change] or a [Fault].
 const ThisNode = "this-node"
 
-// AnyPod, as the Target of a [Fault], stands for a label that all pods have, even those that the code makes.
+// AnyPod is a Target of a [Fault] that stands for a label that all pods have, even those that the code makes.
 const AnyPod = "any-pod"
 
 // A Fault is something that goes wrong.
