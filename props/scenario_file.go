@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v2"
 
+	"github.com/fakecluster/fakecluster/internal/atomicfile"
 	"github.com/fakecluster/fakecluster/internal/manifest"
 )
 
@@ -99,28 +100,13 @@ func (s Scenario) Save(path string) error {
 		_, err = parseScenario(data)
 	}
 	if err == nil {
-		err = replaceFile(path, data)
+		err = os.MkdirAll(filepath.Dir(path), 0o755)
+	}
+	if err == nil {
+		err = atomicfile.Write(path, data, 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("props: save a scenario: %w", err)
-	}
-	return nil
-}
-
-func replaceFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".scenario")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Chmod(0o644), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
 	}
 	return nil
 }
