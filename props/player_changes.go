@@ -123,14 +123,16 @@ func (p *player) recreate(id objectID, giveUp time.Time) {
 
 // mergePatch leaves alone what others have written to an object. Old may be nil.
 func mergePatch(old, next kinds.Object) ([]byte, error) {
-	from := []byte("{}")
-	to, err := json.Marshal(next)
-	if old != nil && err == nil {
-		from, err = json.Marshal(old)
-	} else if fields, err := manifestOf(next); err == nil {
+	if old == nil {
+		fields, err := manifestOf(next)
+		if err != nil {
+			return nil, err
+		}
 		return json.Marshal(fields)
 	}
-	if err != nil {
+	from, errFrom := json.Marshal(old)
+	to, errTo := json.Marshal(next)
+	if err := errors.Join(errFrom, errTo); err != nil {
 		return nil, err
 	}
 	return jsonpatch.CreateMergePatch(from, to)

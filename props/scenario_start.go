@@ -52,28 +52,27 @@ func labeled(label string) sim.Trait {
 }
 
 func (s Script) behaviors() (behaviors []kubeletsim.Behavior) {
-	add := func(set bool, b func() kubeletsim.Behavior) {
-		if !set {
-			return
+	add := func(set bool, b kubeletsim.Behavior) {
+		if s.Container != "" {
+			b = b.In(s.Container)
 		}
-		if behaviors = append(behaviors, b()); s.Container != "" {
-			behaviors[len(behaviors)-1] = b().In(s.Container)
+		if set {
+			behaviors = append(behaviors, b)
 		}
 	}
-	timed := func(d time.Duration, b func(time.Duration) kubeletsim.Behavior, never func() kubeletsim.Behavior) {
-		if d == Never && never != nil {
-			add(true, never)
-			return
+	timed := func(d time.Duration, b, never kubeletsim.Behavior) {
+		if d == Never {
+			b = never
 		}
-		add(d != 0, func() kubeletsim.Behavior { return b(d) })
+		add(d != 0, b)
 	}
-	timed(s.StartsAfter, kubeletsim.StartsAfter, nil)
-	timed(s.ReadyAfter, kubeletsim.ReadyAfter, kubeletsim.NeverReady)
-	timed(s.ExitsAfter, func(d time.Duration) kubeletsim.Behavior { return kubeletsim.ExitsAfter(d, s.ExitCode) }, kubeletsim.KeepsRunning)
-	add(s.Crashes != 0, func() kubeletsim.Behavior { return kubeletsim.Crashes(s.Crashes) })
-	add(s.Unpullable, kubeletsim.Unpullable)
-	timed(s.PreStopTakes, kubeletsim.PreStopTakes, nil)
-	timed(s.StopsAfter, kubeletsim.StopsAfter, kubeletsim.IgnoresSIGTERM)
+	add(s.StartsAfter != 0, kubeletsim.StartsAfter(s.StartsAfter))
+	timed(s.ReadyAfter, kubeletsim.ReadyAfter(s.ReadyAfter), kubeletsim.NeverReady())
+	timed(s.ExitsAfter, kubeletsim.ExitsAfter(s.ExitsAfter, s.ExitCode), kubeletsim.KeepsRunning())
+	add(s.Crashes != 0, kubeletsim.Crashes(s.Crashes))
+	add(s.Unpullable, kubeletsim.Unpullable())
+	add(s.PreStopTakes != 0, kubeletsim.PreStopTakes(s.PreStopTakes))
+	timed(s.StopsAfter, kubeletsim.StopsAfter(s.StopsAfter), kubeletsim.IgnoresSIGTERM())
 	return behaviors
 }
 
