@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/podstate"
+	"github.com/fakecluster/fakecluster/props/internal/model"
 )
 
 // This file says where real drain tools differ, and so what a drain is free to do. It shares
@@ -24,11 +25,7 @@ func isExempt(pod *corev1.Pod) bool {
 // toleratesClosing reports whether a pod's replacement could come back to the node.
 func (j *drainJudge) toleratesClosing(pod *corev1.Pod) bool {
 	taints := append([]corev1.Taint{{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}}, j.taints...)
-	return slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
-		return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
-			return (t.Effect == "" || t.Effect == taint.Effect) && (t.Key == "" || t.Key == taint.Key) && (t.Operator == corev1.TolerationOpExists || t.Value == taint.Value)
-		})
-	})
+	return slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return model.Tolerates(pod.Spec.Tolerations, taint) })
 }
 
 // noteRefusable reports whether the node has had a pod that a policy may refuse or wait for.

@@ -35,7 +35,7 @@ func (c Choice) Objection() string {
 // unsuited applies the filters that need no other pod.
 func (c Choice) unsuited(node *corev1.Node) string {
 	spec := &c.pod.Spec
-	if node.Spec.Unschedulable && !tolerates(spec.Tolerations, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
+	if node.Spec.Unschedulable && !Tolerates(spec.Tolerations, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
 		return "the node is cordoned"
 	}
 	if taint := untolerated(spec.Tolerations, node); taint != nil {
@@ -69,7 +69,8 @@ func selects(spec *corev1.PodSpec, node *corev1.Node) bool {
 	return matches
 }
 
-func tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
+// Tolerates reports whether any of the tolerations matches the taint.
+func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
 	return slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool {
 		return (t.Effect == "" || t.Effect == taint.Effect) && (t.Key == "" || t.Key == taint.Key) &&
 			(t.Operator == corev1.TolerationOpExists || t.Value == taint.Value)
@@ -79,7 +80,7 @@ func tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
 // untolerated returns a taint that keeps new pods off the node, or nil.
 func untolerated(tolerations []corev1.Toleration, node *corev1.Node) *corev1.Taint {
 	for i, taint := range node.Spec.Taints {
-		if (taint.Effect == corev1.TaintEffectNoSchedule || taint.Effect == corev1.TaintEffectNoExecute) && !tolerates(tolerations, taint) {
+		if (taint.Effect == corev1.TaintEffectNoSchedule || taint.Effect == corev1.TaintEffectNoExecute) && !Tolerates(tolerations, taint) {
 			return &node.Spec.Taints[i]
 		}
 	}
