@@ -32,7 +32,7 @@ func chooseContainer(pod *corev1.Pod, name string) (*corev1.Container, error) {
 }
 
 // reach says why the API server cannot call the pod's kubelet. A fixture needs no node.
-func (k *Kubelets) reach(entry *store.Entry, method, path, container string) error {
+func (k *kubelets) reach(entry *store.Entry, method, path, container string) error {
 	pod := entry.Object.(*corev1.Pod)
 	node := k.nodes.Get(store.Key{Name: pod.Spec.NodeName})
 	switch {

@@ -52,7 +52,7 @@ func claimOf(pod *corev1.Pod) claim {
 	return c
 }
 
-func (k *Kubelets) hold(c claim) claim {
+func (k *kubelets) hold(c claim) claim {
 	u := k.usage[c.node]
 	if u == nil {
 		u = &usage{}
@@ -63,7 +63,7 @@ func (k *Kubelets) hold(c claim) claim {
 	return c
 }
 
-func (k *Kubelets) release(c *claim) {
+func (k *kubelets) release(c *claim) {
 	if u := k.usage[c.node]; u != nil {
 		for _, port := range c.ports {
 			i := slices.Index(u.ports, port)
@@ -77,7 +77,7 @@ func (k *Kubelets) release(c *claim) {
 }
 
 // countFixture keeps the claim of a fixture, which is on its node without being admitted.
-func (k *Kubelets) countFixture(entry *store.Entry, pod *corev1.Pod) {
+func (k *kubelets) countFixture(entry *store.Entry, pod *corev1.Pod) {
 	k.release(ptr.To(k.fixtureClaims[entry]))
 	delete(k.fixtureClaims, entry)
 	if w := k.workers[entry]; w != nil { // a write through the tracker makes any pod a fixture
@@ -89,7 +89,7 @@ func (k *Kubelets) countFixture(entry *store.Entry, pod *corev1.Pod) {
 }
 
 // arrive judges a pod as it is bound, so that of two rivals the first gets in.
-func (k *Kubelets) arrive(entry *store.Entry, pod *corev1.Pod) (w *worker) {
+func (k *kubelets) arrive(entry *store.Entry, pod *corev1.Pod) (w *worker) {
 	node := k.nodes.Get(store.Key{Name: pod.Spec.NodeName})
 	if node != nil && len(node.Status.Allocatable) > 0 && !k.down(node.Name) && k.workers[entry] == nil && podstate.Active(pod) {
 		w = k.newWorker(entry, pod)

@@ -33,7 +33,7 @@ func (v nodeVolume) attachment() reference {
 	return reference{attachmentKind, store.Key{Namespace: v.node, Name: string(v.name)}}
 }
 
-func (k *Kubelets) followStorage(delay time.Duration) {
+func (k *kubelets) followStorage(delay time.Duration) {
 	s := &k.storage
 	*s = storage{
 		Storage: volumestate.Of(k.engine.Store), reports: loop.NewQueue(k.engine.Loop, "volumes in use", delay, k.reportVolumes),
@@ -115,7 +115,7 @@ func (w *worker) claimProblem(key store.Key, v *corev1.Volume) string {
 }
 
 // useVolumes returns the volumes that the pod needs attached, and counts them as in use until it ends.
-func (k *Kubelets) useVolumes(entry *store.Entry, pod *corev1.Pod) []*corev1.PersistentVolume {
+func (k *kubelets) useVolumes(entry *store.Entry, pod *corev1.Pod) []*corev1.PersistentVolume {
 	if !volumestate.Managed(k.nodes.Get(store.Key{Name: pod.Spec.NodeName})) {
 		return nil
 	}
@@ -146,7 +146,7 @@ func (s *storage) count(v nodeVolume, delta int) {
 }
 
 // reportVolumes brings a node's volumesInUse up to date. It leaves those that no pod here has had, such as a fixture's.
-func (k *Kubelets) reportVolumes(name string) {
+func (k *kubelets) reportVolumes(name string) {
 	if k.down(name) {
 		return
 	}

@@ -7,8 +7,8 @@ import (
 )
 
 // Crash has the pod's running containers exit with code 1 now, and reports whether it has any.
-// It is for package sim. The caller holds the engine's lock.
-func (k *Kubelets) Crash(key store.Key) (crashed bool) {
+// The caller holds the engine's lock.
+func (k *kubelets) Crash(key store.Key) (crashed bool) {
 	entry := k.pods.Entry(key)
 	if s := k.static[key]; s != nil && s.mirror == entry {
 		entry = s.entry

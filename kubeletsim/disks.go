@@ -26,7 +26,7 @@ func (d disks) of(owner types.UID, name string) files.Disk {
 }
 
 // keepDisks starts keeping files. Most clusters never do.
-func (k *Kubelets) keepDisks() {
+func (k *kubelets) keepDisks() {
 	k.disks = disks{}
 	k.engine.Store.Subscribe(func(c store.Change) {
 		volume, _ := c.New.(*corev1.PersistentVolume)
@@ -38,7 +38,7 @@ func (k *Kubelets) keepDisks() {
 }
 
 // tree returns the files of one run of a container.
-func (k *Kubelets) tree(entry *store.Entry, spec *corev1.Container, containerID string) files.Tree {
+func (k *kubelets) tree(entry *store.Entry, spec *corev1.Container, containerID string) files.Tree {
 	if k.disks == nil {
 		k.keepDisks()
 	}
@@ -57,7 +57,7 @@ func (k *Kubelets) tree(entry *store.Entry, spec *corev1.Container, containerID 
 	return tree
 }
 
-func (k *Kubelets) mount(pod *corev1.Pod, v *corev1.Volume) files.Mount {
+func (k *kubelets) mount(pod *corev1.Pod, v *corev1.Volume) files.Mount {
 	projected := files.Mount{Disk: files.Disk{"/": nil}, ReadOnly: true}
 	switch {
 	case v.PersistentVolumeClaim != nil:
@@ -94,7 +94,7 @@ func (k *Kubelets) mount(pod *corev1.Pod, v *corev1.Volume) files.Mount {
 }
 
 // claimDisk returns the files of the claim's volume or, for a fixture that has none, of the claim.
-func (k *Kubelets) claimDisk(pod *corev1.Pod, name string) files.Disk {
+func (k *kubelets) claimDisk(pod *corev1.Pod, name string) files.Disk {
 	owner := types.UID(pod.Namespace + "/" + name)
 	if claim := k.storage.Claims.Get(store.Key{Namespace: pod.Namespace, Name: name}); claim != nil {
 		owner = cmp.Or(claim.UID, owner)

@@ -32,7 +32,7 @@ func hostnames(pod *corev1.Pod) (name, full string) {
 var variableReference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 
 // environment returns a container's variables, from the ConfigMaps and Secrets as they are now.
-func (k *Kubelets) environment(pod *corev1.Pod, spec *corev1.Container, hostname string) map[string]string {
+func (k *kubelets) environment(pod *corev1.Pod, spec *corev1.Container, hostname string) map[string]string {
 	env := map[string]string{"HOSTNAME": hostname}
 	for _, from := range spec.EnvFrom {
 		var data map[string][]byte
@@ -81,7 +81,7 @@ func podField(pod *corev1.Pod, path string) string {
 	}[path]
 }
 
-func (k *Kubelets) configMapData(pod *corev1.Pod, name string) map[string][]byte {
+func (k *kubelets) configMapData(pod *corev1.Pod, name string) map[string][]byte {
 	data := map[string][]byte{}
 	if m := store.ViewOf[*corev1.ConfigMap](k.engine.Store).Get(store.Key{Namespace: pod.Namespace, Name: name}); m != nil {
 		maps.Copy(data, m.BinaryData)
@@ -92,6 +92,6 @@ func (k *Kubelets) configMapData(pod *corev1.Pod, name string) map[string][]byte
 	return data
 }
 
-func (k *Kubelets) secretData(pod *corev1.Pod, name string) map[string][]byte {
+func (k *kubelets) secretData(pod *corev1.Pod, name string) map[string][]byte {
 	return ptr.Deref(store.ViewOf[*corev1.Secret](k.engine.Store).Get(store.Key{Namespace: pod.Namespace, Name: name}), corev1.Secret{}).Data
 }

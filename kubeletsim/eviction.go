@@ -15,7 +15,7 @@ const (
 )
 
 // evict stops a pod for want of a resource, whatever its grace period.
-func (k *Kubelets) evict(entry *store.Entry, node *corev1.Node, message string) {
+func (k *kubelets) evict(entry *store.Entry, node *corev1.Node, message string) {
 	if w := k.workerFor(entry, node); w.rejection == nil {
 		w.warning(nil, evicted, message)
 		w.stopPod(failure{}, evictionGrace)
@@ -42,7 +42,7 @@ func (k *Kubelets) evict(entry *store.Entry, node *corev1.Node, message string) 
 
 // replacesEvicted reports whether the pod was made after its controller lost one to pressure.
 // Such pods can be evicted for ever, so what befalls them is a deadline.
-func (k *Kubelets) replacesEvicted(pod *corev1.Pod) bool {
+func (k *kubelets) replacesEvicted(pod *corev1.Pod) bool {
 	since, lost := k.evictedAt[store.ControllerUID(pod)]
 	return lost && !pod.CreationTimestamp.Time.Before(since)
 }

@@ -61,7 +61,7 @@ func (p *Process) ReadDir(name string) ([]string, error) { return p.open().Files
 func (p *Process) RemoveAll(name string) error { return p.open().Files.RemoveAll(name) }
 
 // Exec runs a command in a container. The caller holds the engine's lock.
-func (k *Kubelets) Exec(key store.Key, container string, command []string) (stdout, stderr string, err error) {
+func (k *kubelets) Exec(key store.Key, container string, command []string) (stdout, stderr string, err error) {
 	entry := k.pods.Entry(key)
 	switch {
 	case len(command) == 0:
@@ -82,7 +82,7 @@ func (k *Kubelets) Exec(key store.Key, container string, command []string) (stdo
 }
 
 // enter returns what a command sees of a container, or says why none can run in it.
-func (k *Kubelets) enter(entry *store.Entry, container string) (*shell.System, error) {
+func (k *kubelets) enter(entry *store.Entry, container string) (*shell.System, error) {
 	pod := entry.Object.(*corev1.Pod)
 	spec, err := chooseContainer(pod, container)
 	switch {

@@ -15,10 +15,10 @@ import (
 )
 
 // A forecaster reads scripts and timers, and leaves the kubelets as it found them.
-type forecaster struct{ k *Kubelets }
+type forecaster struct{ k *kubelets }
 
-// Forecaster returns a read-only view of the kubelets. It is for package sim, and needs the engine's lock.
-func (k *Kubelets) Forecaster() forecast.Kubelets { return forecaster{k} }
+// Forecaster returns a read-only view of the kubelets. It needs the engine's lock.
+func (k *kubelets) Forecaster() forecast.Kubelets { return forecaster{k} }
 
 func (f forecaster) Boot(node string) time.Time { return cmp.Or(f.k.machines[node], &machine{}).bootAt }
 
@@ -37,7 +37,7 @@ func (f forecaster) understudy(entry *store.Entry, afresh bool) *worker {
 		*w = *acting
 	}
 	k.waiters = map[reference]map[*worker]struct{}{}
-	w.Kubelets, w.pod, w.now, w.awaiting, w.containers = &k, pod, k.engine.Loop.Now(), nil, slices.Clone(w.containers)
+	w.kubelets, w.pod, w.now, w.awaiting, w.containers = &k, pod, k.engine.Loop.Now(), nil, slices.Clone(w.containers)
 	if len(w.containers) == 0 {
 		w.layOut()
 	}

@@ -56,7 +56,7 @@ func (w *worker) recordPull(c *container) {
 	w.normal(c, "Pulled", fmt.Sprintf("Successfully pulled image %q in %s (%[2]s including waiting). Image size: %d bytes.", c.image, took, imageSize))
 }
 
-func (k *Kubelets) imageID(image string) string {
+func (k *kubelets) imageID(image string) string {
 	id, ok := k.imageIDs[image]
 	if !ok {
 		id = k.rand.Hex("sha256:")

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/fakecluster/fakecluster/internal/component"
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
@@ -19,8 +20,8 @@ import (
 
 const actor = "kubelet"
 
-// Kubelets are the kubelets of one cluster. The type is for package sim.
-type Kubelets struct {
+// kubelets are those of one cluster.
+type kubelets struct {
 	engine    *engine.Engine
 	client    engine.Client
 	rand      *loop.Rand
@@ -59,12 +60,12 @@ type Kubelets struct {
 	disks         disks // nil until a command runs
 }
 
-// Start adds kubelets to e. They react to a change after about delay, and take
-// about startTime to start a container; controllers take about controllerDelay. It is for package sim.
-func Start(e *engine.Engine, delay, startTime, controllerDelay time.Duration) *Kubelets {
-	k := &Kubelets{
-		engine: e, client: e.Client(actor), rand: e.Loop.Rand("containers"), startTime: startTime,
-		rejectionTime: max(realRejectionTime, 5*controllerDelay),
+// Start is how package sim starts a cluster's kubelets. Its types are internal, so it is no part of the API.
+func Start(config component.Config) component.Kubelets[Behavior] {
+	e, delay := config.Engine, config.Delays.Kubelet
+	k := &kubelets{
+		engine: e, client: e.Client(actor), rand: e.Loop.Rand("containers"), startTime: config.Delays.ContainerStart,
+		rejectionTime: max(realRejectionTime, 5*config.Delays.Controller),
 		pods:          store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store),
 		workers: map[*store.Entry]*worker{}, imageIDs: map[string]string{},
 		podIPs: newPodAddresses(), nodeIPs: newAddressPool(netip.MustParsePrefix("172.16.0.0/12"), map[string]struct{}{}),
@@ -85,12 +86,12 @@ func Start(e *engine.Engine, delay, startTime, controllerDelay time.Duration) *K
 	k.followStorage(delay)
 	e.OnClose(func() {
 		k.followers.wakeAll()
-		*k = Kubelets{}
+		*k = kubelets{}
 	})
 	return k
 }
 
-func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
+func (k *kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	k.followers.wake(entry)
 	k.reshare(pod, entry)
 	if k.mirrorChanged(old, pod, entry) {
@@ -125,7 +126,7 @@ func (k *Kubelets) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	}
 }
 
-func (k *Kubelets) dropWorker(entry *store.Entry) {
+func (k *kubelets) dropWorker(entry *store.Entry) {
 	if w := k.workers[entry]; w != nil {
 		w.abandon()
 		w.stopAwaiting()
@@ -137,7 +138,7 @@ func (k *Kubelets) dropWorker(entry *store.Entry) {
 
 // syncPod moves one pod on, reports what changed, and asks to be called when more will.
 // A fixture needs no node.
-func (k *Kubelets) syncPod(entry *store.Entry) {
+func (k *kubelets) syncPod(entry *store.Entry) {
 	pod := entry.Object.(*corev1.Pod)
 	node := k.nodes.Get(store.Key{Name: pod.Spec.NodeName})
 	if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil || node == nil && !entry.Fixture || k.down(pod.Spec.NodeName) {
@@ -151,7 +152,7 @@ func (k *Kubelets) syncPod(entry *store.Entry) {
 }
 
 // work makes one pass over a pod that is not finished, and reports whether it was admitted.
-func (k *Kubelets) work(entry *store.Entry, node *corev1.Node) (admitted bool) {
+func (k *kubelets) work(entry *store.Entry, node *corev1.Node) (admitted bool) {
 	w := k.workerFor(entry, node)
 	if w.rejection != nil {
 		w.reject()
@@ -170,7 +171,7 @@ func (k *Kubelets) work(entry *store.Entry, node *corev1.Node) (admitted bool) {
 }
 
 // workerFor returns the pod's worker, with a pass open and its admission decided.
-func (k *Kubelets) workerFor(entry *store.Entry, node *corev1.Node) *worker {
+func (k *kubelets) workerFor(entry *store.Entry, node *corev1.Node) *worker {
 	pod, w := entry.Object.(*corev1.Pod), k.workers[entry]
 	if w == nil || !w.describes(pod) || w.terminal() {
 		k.dropWorker(entry)
@@ -213,7 +214,7 @@ func (w *worker) write(updated *corev1.Pod) {
 }
 
 // finish cleans up after a finished pod and, if it is terminating, deletes it for good.
-func (k *Kubelets) finish(entry *store.Entry, node *corev1.Node) {
+func (k *kubelets) finish(entry *store.Entry, node *corev1.Node) {
 	if w := k.workers[entry]; w != nil && w.terminal() {
 		if w.now = k.engine.Loop.Now(); w.stop.cleanAt.After(w.now) {
 			k.podQueue.AddAt(entry, w.stop.cleanAt)
@@ -236,4 +237,4 @@ func (k *Kubelets) finish(entry *store.Entry, node *corev1.Node) {
 }
 
 // after returns the time about d from now.
-func (k *Kubelets) after(d time.Duration) time.Time { return k.engine.Loop.Now().Add(k.rand.Jitter(d)) }
+func (k *kubelets) after(d time.Duration) time.Time { return k.engine.Loop.Now().Add(k.rand.Jitter(d)) }

@@ -21,7 +21,7 @@ const (
 )
 
 // lastBeat returns the latest time that the node's kubelet was heard from.
-func (k *Kubelets) lastBeat(node *corev1.Node) time.Time {
+func (k *kubelets) lastBeat(node *corev1.Node) time.Time {
 	if last, silent := k.engine.Heartbeats.Silent(node.Name); silent {
 		return last
 	}
@@ -32,18 +32,18 @@ func (k *Kubelets) lastBeat(node *corev1.Node) time.Time {
 	return now.Add(-max(0, now.Sub(started)) % beatPeriod)
 }
 
-func (k *Kubelets) nextBeat(node *corev1.Node) time.Time { return k.lastBeat(node).Add(beatPeriod) }
+func (k *kubelets) nextBeat(node *corev1.Node) time.Time { return k.lastBeat(node).Add(beatPeriod) }
 
 // leases brings the nodes' leases up to date when they are read, and renews them on time only while they are watched.
 type leases struct {
-	k       *Kubelets
+	k       *kubelets
 	table   *store.Table
 	rand    *loop.Rand
 	queue   *loop.Queue[string]
 	watched bool // or about to be
 }
 
-func newLeases(k *Kubelets) *leases {
+func newLeases(k *kubelets) *leases {
 	l := &leases{k: k, table: k.engine.Store.Table(kinds.For[*coordinationv1.Lease]()), rand: k.engine.Loop.Rand("leases")}
 	l.queue = loop.NewQueue(k.engine.Loop, "lease renewal", 0, func(string) {
 		if l.watched = l.table.Followed(); l.watched {

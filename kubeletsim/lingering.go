@@ -7,8 +7,8 @@ import (
 )
 
 // Lingers returns a function that says whether a pod, which is being removed from the API while it runs,
-// would still have a container running. It is for package sim, and must be called before the kubelets hear of the removal.
-func (k *Kubelets) Lingers(pod *corev1.Pod) (stillRuns func() bool) {
+// would still have a container running. It must be called before the kubelets hear of the removal.
+func (k *kubelets) Lingers(pod *corev1.Pod) (stillRuns func() bool) {
 	node, now := pod.Spec.NodeName, k.engine.Loop.Now()
 	lastBeat, down := k.engine.Heartbeats.Silent(node)
 	var until time.Time

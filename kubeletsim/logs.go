@@ -23,7 +23,7 @@ type logLine struct {
 }
 
 // openLog is the engine's LogSource.
-func (k *Kubelets) openLog(entry *store.Entry, opts *corev1.PodLogOptions) (engine.Log, error) {
+func (k *kubelets) openLog(entry *store.Entry, opts *corev1.PodLogOptions) (engine.Log, error) {
 	pod := entry.Object.(*corev1.Pod)
 	spec, err := chooseContainer(pod, opts.Container)
 	if err != nil || pod.Spec.NodeName == "" && pod.Status.Phase != corev1.PodRunning {
@@ -90,7 +90,7 @@ func runToRead(entry *store.Entry, name string, previous bool) (run, error) {
 
 // A logReader works a log out from the scripts, so that no line is stored for each pod.
 type logReader struct {
-	k     *Kubelets
+	k     *kubelets
 	entry *store.Entry
 	spec  *corev1.Container
 	opts  *corev1.PodLogOptions

@@ -32,14 +32,14 @@ type machine struct {
 	victim       *store.Entry // the pod that is being evicted
 }
 
-func (k *Kubelets) machine(node string) *machine {
+func (k *kubelets) machine(node string) *machine {
 	if k.machines[node] == nil {
 		k.machines[node] = &machine{}
 	}
 	return k.machines[node]
 }
 
-func (k *Kubelets) node(name string) (*corev1.Node, error) {
+func (k *kubelets) node(name string) (*corev1.Node, error) {
 	if node := k.nodes.Get(store.Key{Name: name}); node != nil {
 		return node, nil
 	}
@@ -48,7 +48,7 @@ func (k *Kubelets) node(name string) (*corev1.Node, error) {
 
 // AddNode creates a node that takes pods from the start. The caller gives the
 // object up, and holds the engine's lock.
-func (k *Kubelets) AddNode(node *corev1.Node) error {
+func (k *kubelets) AddNode(node *corev1.Node) error {
 	k.complete(node)
 	taints := slices.Clone(node.Spec.Taints)
 	if err := k.client.Create(node); err != nil {
@@ -61,7 +61,7 @@ func (k *Kubelets) AddNode(node *corev1.Node) error {
 
 // Register creates a node as a new kubelet does: not Ready at first. The caller
 // gives the object up, and holds the engine's lock.
-func (k *Kubelets) Register(node *corev1.Node) error {
+func (k *kubelets) Register(node *corev1.Node) error {
 	k.complete(node)
 	ready := &node.Status.Conditions[len(node.Status.Conditions)-1]
 	ready.Status, ready.Reason, ready.Message = corev1.ConditionFalse, "KubeletNotReady", "CSINode is not yet initialized"
@@ -76,7 +76,7 @@ func (k *Kubelets) Register(node *corev1.Node) error {
 }
 
 // RemoveNode deletes a node. The caller holds the engine's lock.
-func (k *Kubelets) RemoveNode(name string) error {
+func (k *kubelets) RemoveNode(name string) error {
 	node, err := k.node(name)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (k *Kubelets) RemoveNode(name string) error {
 	return k.StopKubelet(name) // the Node outlasts its machine
 }
 
-func (k *Kubelets) nodeChanged(old, node *corev1.Node, entry *store.Entry) {
+func (k *kubelets) nodeChanged(old, node *corev1.Node, entry *store.Entry) {
 	switch {
 	case node == nil:
 		k.nodeIPs.release(internalIP(old))
@@ -113,7 +113,7 @@ func (k *Kubelets) nodeChanged(old, node *corev1.Node, entry *store.Entry) {
 	}
 }
 
-func (k *Kubelets) forgetMachine(name string) {
+func (k *kubelets) forgetMachine(name string) {
 	k.nodeQueue.Forget(name)
 	k.pressureQueue.Forget(name)
 	if k.nodes.Get(store.Key{Name: name}) == nil { // or else a fixture has taken its place
@@ -133,14 +133,14 @@ func (k *Kubelets) forgetMachine(name string) {
 	k.engine.Heartbeats.Resume(name)
 }
 
-func (k *Kubelets) podsOn(node string) (entries []*store.Entry) {
+func (k *kubelets) podsOn(node string) (entries []*store.Entry) {
 	for _, pod := range k.pods.List(store.Query{Node: node}) {
 		entries = append(entries, k.pods.Entry(store.KeyOf(pod)))
 	}
 	return entries
 }
 
-func (k *Kubelets) complete(node *corev1.Node) {
+func (k *kubelets) complete(node *corev1.Node) {
 	nodestate.Complete(node, k.engine.Timestamp())
 	if len(node.Status.Addresses) == 0 {
 		node.Status.Addresses = []corev1.NodeAddress{
@@ -150,7 +150,7 @@ func (k *Kubelets) complete(node *corev1.Node) {
 }
 
 // recordAbout records an event about a node. A kubelet gives the node's name for its UID.
-func (k *Kubelets) recordAbout(node *corev1.Node, event engine.Event) {
+func (k *kubelets) recordAbout(node *corev1.Node, event engine.Event) {
 	event.Host = node.Name
 	k.client.Record(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, UID: types.UID(node.Name)}}, event)
 }

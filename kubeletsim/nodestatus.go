@@ -14,7 +14,7 @@ import (
 )
 
 // statusChanged has the kubelet's next report answer somebody else's write.
-func (k *Kubelets) statusChanged(old, node *corev1.Node, entry *store.Entry) {
+func (k *kubelets) statusChanged(old, node *corev1.Node, entry *store.Entry) {
 	if !maps.EqualFunc(old.Status.Capacity, node.Status.Capacity, resource.Quantity.Equal) {
 		if m := k.machine(node.Name); m.reconcile == nil {
 			m.reconcile = &old.Status
@@ -34,7 +34,7 @@ func (k *Kubelets) statusChanged(old, node *corev1.Node, entry *store.Entry) {
 }
 
 // report writes a node's status, if it has changed. Of a fixture's it mends only what has happened to it.
-func (k *Kubelets) report(name string) {
+func (k *kubelets) report(name string) {
 	entry, m := k.nodes.Entry(store.Key{Name: name}), k.machines[name]
 	if entry == nil {
 		return
@@ -100,7 +100,7 @@ func followCapacity(status, before *corev1.NodeStatus) {
 }
 
 // setConditions gives node the kubelet's own conditions, with the times that they had in old if they have not changed.
-func (k *Kubelets) setConditions(node, old *corev1.Node, m *machine) {
+func (k *kubelets) setConditions(node, old *corev1.Node, m *machine) {
 	now := k.engine.Loop.Now()
 	for _, c := range nodestate.Healthy() {
 		switch {
@@ -128,13 +128,13 @@ var transitionReasons = map[string]string{
 	"KubeletHasSufficientPID": "NodeHasSufficientPID", "KubeletReady": "NodeReady",
 }
 
-func (k *Kubelets) recordCondition(node *corev1.Node, c corev1.NodeCondition) {
+func (k *kubelets) recordCondition(node *corev1.Node, c corev1.NodeCondition) {
 	if reason := transitionReasons[c.Reason]; reason != "" {
 		k.recordAbout(node, engine.Event{Reason: reason, Message: "Node " + node.Name + " status is now: " + reason})
 	}
 }
 
-func (k *Kubelets) recordTransitions(old, node *corev1.Node, m *machine) {
+func (k *kubelets) recordTransitions(old, node *corev1.Node, m *machine) {
 	for _, c := range node.Status.Conditions {
 		if was := nodestate.Condition(old, c.Type); was != "" && was != c.Status && (!m.announce || c.Type == corev1.NodeReady) {
 			k.recordCondition(node, c)
@@ -146,7 +146,7 @@ func (k *Kubelets) recordTransitions(old, node *corev1.Node, m *machine) {
 }
 
 // announce records the events of a kubelet that has just started.
-func (k *Kubelets) announce(node *corev1.Node) {
+func (k *kubelets) announce(node *corev1.Node) {
 	k.recordAbout(node, engine.Event{Reason: "Starting", Message: "Starting kubelet."})
 	for _, c := range node.Status.Conditions {
 		if c.Type != corev1.NodeReady {

@@ -22,13 +22,13 @@ const (
 )
 
 // down reports whether a node's kubelet is stopped.
-func (k *Kubelets) down(node string) bool {
+func (k *kubelets) down(node string) bool {
 	_, silent := k.engine.Heartbeats.Silent(node)
 	return silent
 }
 
 // StopKubelet stops a node's kubelet, and calls off any start of it. The caller holds the engine's lock.
-func (k *Kubelets) StopKubelet(name string) error {
+func (k *kubelets) StopKubelet(name string) error {
 	node, err := k.node(name)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (k *Kubelets) StopKubelet(name string) error {
 }
 
 // StartKubelet starts a node's kubelet, unless it runs or is about to. The caller holds the engine's lock.
-func (k *Kubelets) StartKubelet(name string) error {
+func (k *kubelets) StartKubelet(name string) error {
 	if _, err := k.node(name); err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (k *Kubelets) StartKubelet(name string) error {
 }
 
 // Reboot switches a node off, and on again after downtime. The caller holds the engine's lock.
-func (k *Kubelets) Reboot(name string, downtime time.Duration) error {
+func (k *kubelets) Reboot(name string, downtime time.Duration) error {
 	bootAt := k.after(bootTime).Add(downtime)
 	if downtime < 0 || !bootAt.Before(loop.End) {
 		return fmt.Errorf("a downtime of %s makes no sense: to keep a node down, use StopKubelet", downtime)
@@ -77,7 +77,7 @@ func (k *Kubelets) Reboot(name string, downtime time.Duration) error {
 }
 
 // boot starts a stopped kubelet if its time has come, and reports whether it has.
-func (k *Kubelets) boot(node *corev1.Node, m *machine) bool {
+func (k *kubelets) boot(node *corev1.Node, m *machine) bool {
 	now := k.engine.Loop.Now()
 	if m.bootAt.After(now) {
 		k.nodeQueue.AddAt(node.Name, m.bootAt)
@@ -108,7 +108,7 @@ func (k *Kubelets) boot(node *corev1.Node, m *machine) bool {
 }
 
 // warnOfFixtures says that something spares the node's fixture pods, if it has any.
-func (k *Kubelets) warnOfFixtures(node *corev1.Node, what string) {
+func (k *kubelets) warnOfFixtures(node *corev1.Node, what string) {
 	if slices.ContainsFunc(k.podsOn(node.Name), func(e *store.Entry) bool { return e.Held && podstate.Active(e.Object.(*corev1.Pod)) }) {
 		k.engine.WarnAbout(node, "", what+" leaves fixture pods as they are: give them to HandOver first")
 	}

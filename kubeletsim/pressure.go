@@ -46,7 +46,7 @@ func (m *machine) pressure(name corev1.ResourceName) *pressure {
 }
 
 // SetSystemUsage says how much of a node's memory or disk is used outside pods. The caller holds the engine's lock.
-func (k *Kubelets) SetSystemUsage(name string, resourceName corev1.ResourceName, quantity resource.Quantity) error {
+func (k *kubelets) SetSystemUsage(name string, resourceName corev1.ResourceName, quantity resource.Quantity) error {
 	node, err := k.node(name)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (k *Kubelets) SetSystemUsage(name string, resourceName corev1.ResourceName,
 func bytesOf(q resource.Quantity) int64 { return int64(min(q.AsApproximateFloat64(), 1<<50)) }
 
 // usageChanged has a node look for pressure in its own time, if it may have any.
-func (k *Kubelets) usageChanged(name string, work bool) {
+func (k *kubelets) usageChanged(name string, work bool) {
 	if m := k.machines[name]; k.usageScripted || m != nil && (m.memory.systemBytes+m.disk.systemBytes > 0 || m.memory.short || m.disk.short) {
 		if node := k.nodes.Get(store.Key{Name: name}); node != nil && work {
 			k.pressureQueue.AddAt(name, k.nextBeat(node))
@@ -86,7 +86,7 @@ type consumer struct {
 }
 
 // relieve looks for pressure on a node, and evicts at most one pod.
-func (k *Kubelets) relieve(name string) {
+func (k *kubelets) relieve(name string) {
 	node := k.nodes.Get(store.Key{Name: name})
 	if node == nil || k.down(name) {
 		return
@@ -125,7 +125,7 @@ func (k *Kubelets) relieve(name string) {
 	}
 }
 
-func (k *Kubelets) lookAgain(node string, victim *store.Entry, after time.Duration) {
+func (k *kubelets) lookAgain(node string, victim *store.Entry, after time.Duration) {
 	if at := k.engine.Loop.Now().Add(after); k.replacesEvicted(victim.Object.(*corev1.Pod)) {
 		k.pressureQueue.AddDeadline(node, at)
 	} else {
@@ -144,7 +144,7 @@ func (s *script) weighs() bool {
 func binary(bytes int64) string { return resource.NewQuantity(bytes, resource.BinarySI).String() }
 
 // consumers returns the pods that run on a node.
-func (k *Kubelets) consumers(node string, name corev1.ResourceName) (consumers []consumer) {
+func (k *kubelets) consumers(node string, name corev1.ResourceName) (consumers []consumer) {
 	for _, entry := range k.podsOn(node) {
 		pod := entry.Object.(*corev1.Pod)
 		if entry.Held || podstate.Finished(pod) {
@@ -170,7 +170,7 @@ func (k *Kubelets) consumers(node string, name corev1.ResourceName) (consumers [
 
 // evictWorst evicts one pod, unless all are critical. Those that use more than they asked for go
 // first, then those of lower priority, then those that are furthest over their request.
-func (k *Kubelets) evictWorst(node *corev1.Node, consumers []consumer, message string) *store.Entry {
+func (k *kubelets) evictWorst(node *corev1.Node, consumers []consumer, message string) *store.Entry {
 	consumers = slices.DeleteFunc(consumers, func(c consumer) bool { return critical(c.pod) })
 	if len(consumers) == 0 {
 		return nil
@@ -194,7 +194,7 @@ func critical(pod *corev1.Pod) bool {
 }
 
 // refusalUnderPressure returns why a node that is short of something takes no such pod, or "".
-func (k *Kubelets) refusalUnderPressure(pod *corev1.Pod) string {
+func (k *kubelets) refusalUnderPressure(pod *corev1.Pod) string {
 	m, now := k.machines[pod.Spec.NodeName], k.engine.Loop.Now()
 	if m == nil || critical(pod) {
 		return ""

@@ -41,8 +41,8 @@ func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 }
 
 // scriptOf returns the script of a pod's container, whether or not the pod has a worker.
-func (k *Kubelets) scriptOf(pod *corev1.Pod, name string) *script {
-	w := &worker{Kubelets: k, pod: pod}
+func (k *kubelets) scriptOf(pod *corev1.Pod, name string) *script {
+	w := &worker{kubelets: k, pod: pod}
 	w.layOut()
 	if i := slices.IndexFunc(w.containers, func(c container) bool { return w.spec(&c).Name == name }); i >= 0 {
 		return w.scriptFor(&w.containers[i])

@@ -48,7 +48,7 @@ type mounts struct {
 }
 
 // lookUp reports whether the object exists, and has the key if one is given.
-func (k *Kubelets) lookUp(ref reference, key string, binaryToo bool) (exists, hasKey bool) {
+func (k *kubelets) lookUp(ref reference, key string, binaryToo bool) (exists, hasKey bool) {
 	if ref.kind == secretKind {
 		secret := k.secrets.Get(ref.Key)
 		if exists = secret != nil; exists {
@@ -116,7 +116,7 @@ func (w *worker) stopAwaiting() {
 }
 
 // provided has the pods that miss an object try again, in their own time.
-func (k *Kubelets) provided(ref reference) {
+func (k *kubelets) provided(ref reference) {
 	if len(k.waiters[ref]) == 0 {
 		return
 	}

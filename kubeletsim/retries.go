@@ -113,6 +113,6 @@ func (w *worker) worthRetryingFrom(c *container) time.Time {
 	return loop.End
 }
 
-func (k *Kubelets) jitteredRetry(failedAt time.Time) time.Time {
+func (k *kubelets) jitteredRetry(failedAt time.Time) time.Time {
 	return failedAt.Add(retryTime + time.Duration(k.rand.Uint64()%uint64(retrySpread)).Truncate(time.Millisecond))
 }

@@ -17,7 +17,7 @@ import (
 const year = 365 * 24 * time.Hour
 
 func kubeletsOf(c *sim.Cluster) *kubeletsim.Kubelets {
-	return (*kubeletsim.Kubelets)(reflect.ValueOf(c).Elem().FieldByName("kubelets").UnsafePointer())
+	return (*kubeletsim.Kubelets)(reflect.ValueOf(c).Elem().FieldByName("kubelets").Elem().UnsafePointer())
 }
 
 // A rig is a stepped cluster of one node, for a test about the pod "p".

@@ -67,7 +67,7 @@ type rulebook struct {
 }
 
 // AddScript gives behaviours to the selected pods. The caller holds the engine's lock.
-func (k *Kubelets) AddScript(pods podscript.Selection, behaviors []Behavior) error {
+func (k *kubelets) AddScript(pods podscript.Selection, behaviors []Behavior) error {
 	if len(behaviors) == 0 {
 		return errors.New("a script needs a behaviour, such as kubeletsim.ReadyAfter")
 	}
@@ -211,7 +211,7 @@ func (w *worker) warnOfIdleBehaviors() {
 }
 
 // warnOfMistakes is for fixtures, which the API has not validated.
-func (k *Kubelets) warnOfMistakes(pod *corev1.Pod) {
+func (k *kubelets) warnOfMistakes(pod *corev1.Pod) {
 	_, mistakes := podscript.Parse(pod.Annotations)
 	for _, m := range mistakes {
 		k.engine.WarnAbout(pod, "metadata.annotations["+m.Key+"]", m.Problem+"; it is ignored")

@@ -46,7 +46,7 @@ func mirrorKey(node string, manifest *corev1.Pod) (store.Key, error) {
 }
 
 // AddStaticPod has a node run a pod of its own. The caller holds the engine's lock.
-func (k *Kubelets) AddStaticPod(nodeName string, manifest *corev1.Pod) error {
+func (k *kubelets) AddStaticPod(nodeName string, manifest *corev1.Pod) error {
 	node, nodeErr := k.node(nodeName)
 	key, err := mirrorKey(nodeName, manifest)
 	if err = cmp.Or(nodeErr, err); err != nil {
@@ -79,7 +79,7 @@ func (k *Kubelets) AddStaticPod(nodeName string, manifest *corev1.Pod) error {
 }
 
 // RemoveStaticPod stops a pod that AddStaticPod started. The caller holds the engine's lock.
-func (k *Kubelets) RemoveStaticPod(node string, manifest *corev1.Pod) error {
+func (k *kubelets) RemoveStaticPod(node string, manifest *corev1.Pod) error {
 	key, err := mirrorKey(node, manifest)
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (k *Kubelets) RemoveStaticPod(node string, manifest *corev1.Pod) error {
 }
 
 // staticPodsOn returns the entries of a node's static pods or, for "", of all, by name.
-func (k *Kubelets) staticPodsOn(node string) (entries []*store.Entry) {
+func (k *kubelets) staticPodsOn(node string) (entries []*store.Entry) {
 	for _, key := range slices.SortedFunc(maps.Keys(k.static), store.Key.Compare) {
 		if s := k.static[key]; node == "" || s.pod().Spec.NodeName == node {
 			entries = append(entries, s.entry)
@@ -106,7 +106,7 @@ func (k *Kubelets) staticPodsOn(node string) (entries []*store.Entry) {
 }
 
 // staticOf returns the static pod whose own entry this is, or nil.
-func (k *Kubelets) staticOf(entry *store.Entry) *staticPod {
+func (k *kubelets) staticOf(entry *store.Entry) *staticPod {
 	if s := k.static[store.KeyOf(entry.Object)]; s != nil && s.entry == entry {
 		return s
 	}
@@ -114,7 +114,7 @@ func (k *Kubelets) staticOf(entry *store.Entry) *staticPod {
 }
 
 // mirrorChanged reports whether the pod mirrors a static pod, and if so deals with the change.
-func (k *Kubelets) mirrorChanged(old, pod *corev1.Pod, entry *store.Entry) bool {
+func (k *kubelets) mirrorChanged(old, pod *corev1.Pod, entry *store.Entry) bool {
 	s := k.static[store.KeyOf(entry.Object)]
 	if s != nil && old == nil && entry.Writer == actor {
 		s.mirror = entry
@@ -144,7 +144,7 @@ func (s *staticPod) shown() *corev1.Pod {
 }
 
 // syncStatic is syncPod for a static pod.
-func (k *Kubelets) syncStatic(s *staticPod, node *corev1.Node) {
+func (k *kubelets) syncStatic(s *staticPod, node *corev1.Node) {
 	if podstate.Finished(s.pod()) {
 		if w := k.workers[s.entry]; w != nil {
 			k.release(&w.claim)
@@ -171,7 +171,7 @@ func (k *Kubelets) syncStatic(s *staticPod, node *corev1.Node) {
 	k.dropStatic(s.entry)
 }
 
-func (k *Kubelets) dropStatic(entry *store.Entry) {
+func (k *kubelets) dropStatic(entry *store.Entry) {
 	k.dropWorker(entry)
 	k.podQueue.Retry(entry, nil)
 	k.podQueue.Forget(entry)
@@ -179,7 +179,7 @@ func (k *Kubelets) dropStatic(entry *store.Entry) {
 }
 
 // mirror replaces a mirror pod that is missing or deleted, and reports the static pod's status on it.
-func (k *Kubelets) mirror(s *staticPod) error {
+func (k *kubelets) mirror(s *staticPod) error {
 	pod, key := s.pod(), store.KeyOf(s.pod())
 	if mirror := s.shown(); mirror != nil && mirror.DeletionTimestamp != nil {
 		if err := k.client.Delete(mirror, *metav1.NewDeleteOptions(0)); err != nil {

@@ -59,7 +59,7 @@ type sharers struct {
 }
 
 // share returns the behaviours with their totals bound to the selected pods.
-func (k *Kubelets) share(pods podscript.Selection, behaviors []Behavior) []Behavior {
+func (k *kubelets) share(pods podscript.Selection, behaviors []Behavior) []Behavior {
 	behaviors = slices.Clone(behaviors)
 	for i, b := range behaviors {
 		if b.total != nil {
@@ -69,7 +69,7 @@ func (k *Kubelets) share(pods podscript.Selection, behaviors []Behavior) []Behav
 	return behaviors
 }
 
-func (k *Kubelets) sharersOf(pods podscript.Selection) *sharers {
+func (k *kubelets) sharersOf(pods podscript.Selection) *sharers {
 	if i := slices.IndexFunc(k.sharers, func(s *sharers) bool { return s.Choice == pods.Choice }); i >= 0 {
 		return k.sharers[i]
 	}
@@ -88,12 +88,12 @@ func (k *Kubelets) sharersOf(pods podscript.Selection) *sharers {
 	return s
 }
 
-func (k *Kubelets) selected(pods podscript.Selection) []*corev1.Pod {
+func (k *kubelets) selected(pods podscript.Selection) []*corev1.Pod {
 	return slices.DeleteFunc(k.pods.List(pods.Within), func(pod *corev1.Pod) bool { return !pods.Matches(pod) })
 }
 
 // usageRescripted follows a new script: it drops the sharers that it left without a total, and tells of the pods that it reaches.
-func (k *Kubelets) usageRescripted(pods podscript.Selection, behaviors []Behavior) {
+func (k *kubelets) usageRescripted(pods podscript.Selection, behaviors []Behavior) {
 	if !slices.ContainsFunc(behaviors, func(b Behavior) bool { return b.aspect == usageAspect || b.aspect == everything }) {
 		return
 	}
@@ -108,7 +108,7 @@ func (k *Kubelets) usageRescripted(pods podscript.Selection, behaviors []Behavio
 }
 
 // reshare follows a change to a pod, which is nil if it has gone.
-func (k *Kubelets) reshare(pod *corev1.Pod, entry *store.Entry) {
+func (k *kubelets) reshare(pod *corev1.Pod, entry *store.Entry) {
 	for _, s := range k.sharers {
 		switch ready := pod != nil && podstate.Healthy(pod) && s.Matches(pod); {
 		case ready == s.ready[entry]:
@@ -127,7 +127,7 @@ func (k *Kubelets) reshare(pod *corev1.Pod, entry *store.Entry) {
 }
 
 // unitsUsed returns how much of a resource a container uses while it runs, in thousandths of a CPU or in bytes.
-func (k *Kubelets) unitsUsed(pod *corev1.Pod, spec *corev1.Container, name corev1.ResourceName, u use) int64 {
+func (k *kubelets) unitsUsed(pod *corev1.Pod, spec *corev1.Container, name corev1.ResourceName, u use) int64 {
 	units, least := bytesOf, int64(1<<20)
 	if name == corev1.ResourceCPU {
 		units, least = millisOf, 1
@@ -164,7 +164,7 @@ func millisOf(q resource.Quantity) int64 {
 }
 
 // measureSystem is the engine's Usage.OfSystem.
-func (k *Kubelets) measureSystem(node string) (memoryBytes int64, up bool) {
+func (k *kubelets) measureSystem(node string) (memoryBytes int64, up bool) {
 	if m := k.machines[node]; m != nil {
 		memoryBytes = m.memory.systemBytes
 	}
@@ -172,7 +172,7 @@ func (k *Kubelets) measureSystem(node string) (memoryBytes int64, up bool) {
 }
 
 // measure is the engine's Usage.OfPod.
-func (k *Kubelets) measure(entry *store.Entry) (running []engine.ContainerUsage) {
+func (k *kubelets) measure(entry *store.Entry) (running []engine.ContainerUsage) {
 	pod := entry.Object.(*corev1.Pod)
 	if podstate.Finished(pod) || k.down(pod.Spec.NodeName) {
 		return nil

@@ -18,7 +18,7 @@ const noticeTime = 250 * time.Millisecond
 
 // A worker is what a kubelet knows of one pod. The pod's status is derived from it.
 type worker struct {
-	*Kubelets
+	*kubelets
 	entry *store.Entry
 	pod   *corev1.Pod // the version that it last saw
 	pass
@@ -54,8 +54,8 @@ type pass struct {
 	busy bool      // work is in progress
 }
 
-func (k *Kubelets) newWorker(entry *store.Entry, pod *corev1.Pod) *worker {
-	w := &worker{Kubelets: k, entry: entry, pod: pod, notice: k.rand.Jitter(noticeTime)}
+func (k *kubelets) newWorker(entry *store.Entry, pod *corev1.Pod) *worker {
+	w := &worker{kubelets: k, entry: entry, pod: pod, notice: k.rand.Jitter(noticeTime)}
 	w.layOut()
 	k.workers[entry] = w
 	return w

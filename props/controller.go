@@ -35,7 +35,7 @@ const (
 const longestBackOff = 17 * time.Minute
 
 // Controller returns a check that a controller ends in the same state with faults as without them, and stops writing.
-// f runs it, with the run's Client or Config, until the context ends. It is called anew for each cluster, and after
+// f runs it, with the run's Client or RESTConfig, until the context ends. It is called anew for each cluster, and after
 // a fault has killed it or made it return, so it must make its caches and queues itself.
 //
 // Give the objects that it acts on as [Bounds.Base]. By default 300 scenarios change them, under one to three faults

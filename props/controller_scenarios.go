@@ -51,7 +51,7 @@ func controllerFaultWeight(kind FaultKind) int {
 	switch kind {
 	case LostReply:
 		return 8
-	case WatchExpiry, Killed:
+	case WatchExpires, Killed:
 		return 6
 	case WatchLags, PodDeleted, PodCrashes, KubeletDown, NodeLost: // those of pods and nodes are drawn only on request
 		return 4
@@ -65,7 +65,7 @@ func controllerFaultWeight(kind FaultKind) int {
 func aimAtChange(f *Fault, changes []Change, whether, which draw.Die) {
 	const lead = 50 * time.Millisecond
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.When.After <= lead })
-	if len(changes) == 0 || !hitsCalls(f.Kind) || f.Kind != WatchExpiry && !whether.Chance(50) {
+	if len(changes) == 0 || !hitsCalls(f.Kind) || f.Kind != WatchExpires && !whether.Chance(50) {
 		return
 	}
 	if f.When.After = draw.Pick(which, changes...).When.After - lead; f.Calls.Times > 0 {

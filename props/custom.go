@@ -25,9 +25,9 @@ type Run struct {
 	Scenario Scenario
 	// Cluster is for looking at the outcome. Faults spare its clients.
 	Cluster *sim.Cluster
-	// Client and Config are for the code under test. Faults hit their calls.
-	Client kubernetes.Interface
-	Config *rest.Config
+	// Client and RESTConfig are for the code under test. Faults hit their calls.
+	Client     kubernetes.Interface
+	RESTConfig *rest.Config
 
 	stage *stage
 }
@@ -35,7 +35,7 @@ type Run struct {
 func (st *stage) newRun(p *sim.Process) *Run {
 	s := st.scenario
 	s.Node = st.node
-	return &Run{Scenario: s, Cluster: st.cluster, Client: st.client(p), Config: restConfig(p), stage: st}
+	return &Run{Scenario: s, Cluster: st.cluster, Client: st.client(p), RESTConfig: restConfig(p), stage: st}
 }
 
 // Cover notes that a situation arose, for the check's [Coverage].

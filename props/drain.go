@@ -148,7 +148,7 @@ func (j *drainJudge) await(code *code) (waiting, atRest bool) {
 func (j *drainJudge) judgeError(err error) {
 	property, returned := GaveUp, time.Now()
 	if slices.ContainsFunc(j.player.faultsThatHit(), func(f Fault) bool {
-		return slices.Contains([]FaultKind{Throttled, ServerError, Timeout, Conflict, LostReply, WatchDrops, WatchExpiry}, f.Kind)
+		return slices.Contains([]FaultKind{Throttled, ServerError, Timeout, Conflict, LostReply, WatchDrops, WatchExpires}, f.Kind)
 	}) {
 		property = GaveUpOnFault
 	}

@@ -36,7 +36,7 @@ type Bounds struct {
 	// The default is any call and any write or, for [Drains], evictions, lists, gets and the cordon.
 	Calls []sim.Calls
 
-	// Base are objects that every scenario starts with, such as those of [Manifests]. They are kept as they are.
+	// Base are objects that every scenario starts with, such as those of [ReadManifests]. They are kept as they are.
 	// Scripts, budgets, changes and faults are aimed at them too.
 	Base []runtime.Object
 }
@@ -143,9 +143,9 @@ func copiesOf(objects []runtime.Object) (copies []runtime.Object) {
 	return copies
 }
 
-// Manifests reads objects for [Bounds.Base] from files and folders of YAML or JSON, as [sim.Cluster.LoadFiles] does.
+// ReadManifests reads objects for [Bounds.Base] from files and folders of YAML or JSON, as [sim.Cluster.LoadFiles] does.
 // Those of custom kinds are unstructured. Unknown fields of built-in kinds are dropped.
-func Manifests(paths ...string) ([]runtime.Object, error) {
+func ReadManifests(paths ...string) ([]runtime.Object, error) {
 	var contents manifest.Contents
 	for _, path := range paths {
 		if err := contents.ReadPath(path); err != nil {

@@ -147,20 +147,20 @@ spec: {replicas: 2, image: "cache:1"}
 func genBase(t *testing.T) []runtime.Object {
 	path := filepath.Join(t.TempDir(), "base.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(genManifests), 0o600))
-	base, err := Manifests(filepath.Dir(path))
+	base, err := ReadManifests(filepath.Dir(path))
 	require.NoError(t, err)
 	require.Len(t, base, 3)
 	return base
 }
 
 func TestManifestsSayWhatIsWrong(t *testing.T) {
-	_, err := Manifests()
+	_, err := ReadManifests()
 	require.ErrorContains(t, err, "there are no objects")
 	path := filepath.Join(t.TempDir(), "bad.yaml")
-	_, err = Manifests(path)
+	_, err = ReadManifests(path)
 	require.ErrorIs(t, err, os.ErrNotExist)
 	require.NoError(t, os.WriteFile(path, []byte("kind: Pod"), 0o600))
-	_, err = Manifests(path)
+	_, err = ReadManifests(path)
 	require.ErrorContains(t, err, "bad.yaml:1")
 }
 

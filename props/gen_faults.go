@@ -36,7 +36,7 @@ func Faults(s Scenario, bounds Bounds) *rapid.Generator[[]Fault] {
 
 func everyFaultKind() []FaultKind {
 	return []FaultKind{
-		ServerError, Throttled, Timeout, Conflict, LostReply, Killed, Latency, StaleReads, WatchLags, WatchDrops, WatchExpiry,
+		ServerError, Throttled, Timeout, Conflict, LostReply, Killed, Latency, StaleReads, WatchLags, WatchDrops, WatchExpires,
 		PodDeleted, PodCrashes, ControllerPaused, KubeletDown, NodeLost,
 	}
 }
@@ -81,7 +81,7 @@ func aimsOf(kind FaultKind, calls []sim.Calls) (aims []sim.Calls) {
 			verbs = append(anyWrite().Verbs, "deletecollection")
 		case StaleReads:
 			verbs = []string{"get", "list", "watch"}
-		case WatchLags, WatchDrops, WatchExpiry:
+		case WatchLags, WatchDrops, WatchExpires:
 			verbs = []string{"watch"}
 		}
 		switch {
@@ -133,7 +133,7 @@ func newFaultMenu(s Scenario, b Bounds, usual []sim.Calls, weight func(FaultKind
 			choice.aims = []sim.Calls{{Cacheable: true}}
 		case kind == Killed:
 			choice.aims = []sim.Calls{anyWrite()}
-		case kind == WatchLags || kind == WatchDrops || kind == WatchExpiry:
+		case kind == WatchLags || kind == WatchDrops || kind == WatchExpires:
 			choice.aims = []sim.Calls{{}}
 		default:
 			choice.aims = aimsOf(kind, usual)
@@ -207,7 +207,7 @@ func callFault(kind FaultKind, calls sim.Calls, start, extent, delay draw.Die) F
 		counts.Skip, counts.Times, f.Delay = draw.Pick(start, 1, 1, 1, 2, 2, 3, 4, 0), 1, pickSeconds(delay, 0, 1, 5, 20)
 	case StaleReads, WatchLags:
 		f.When.After, f.For, f.Delay = pickSeconds(start, 0, 0, 0, 1, 5), pickSeconds(extent, 5, 20, 0), pickSeconds(delay, 1, 2, 5, 10)
-	case WatchDrops, WatchExpiry:
+	case WatchDrops, WatchExpires:
 		f.When.After, f.For = draw.Pick(start, 100*time.Millisecond, time.Second, 2*time.Second, 5*time.Second, 20*time.Second), pickSeconds(extent, 1, 5, 20)
 	default:
 		// Code makes few calls of one resource or verb, and many in all.

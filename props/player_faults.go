@@ -44,7 +44,7 @@ func (f Fault) ofCalls() (fault sim.Fault, ok bool) {
 		return sim.WatchLags(f.Delay), true
 	case WatchDrops:
 		return sim.WatchDrops(), true
-	case WatchExpiry:
+	case WatchExpires:
 		return sim.WatchExpires(), true
 	case Killed:
 		return sim.Kill(f.Delay), true
@@ -81,7 +81,7 @@ func (p *player) checkFault(f Fault) (err error) {
 	}
 	switch f.Kind {
 	case ControllerPaused:
-		return cmp.Or(p.cluster.Pause(reactors.BuiltIn(f.Target)), p.cluster.Resume(reactors.BuiltIn(f.Target)))
+		return cmp.Or(p.cluster.Pause(reactors.ControllerName(f.Target)), p.cluster.Resume(reactors.ControllerName(f.Target)))
 	case NodeLost, KubeletDown:
 		p.read(func() {
 			if store.ViewOf[*corev1.Node](p.engine.Store).Get(store.Key{Name: p.nodeOf(f)}) == nil {
@@ -138,7 +138,7 @@ func (p *player) strike(f Fault) (end func(), ok bool) {
 		}
 		return err == nil
 	}
-	switch c, node, controller := p.cluster, p.nodeOf(f), reactors.BuiltIn(f.Target); f.Kind {
+	switch c, node, controller := p.cluster, p.nodeOf(f), reactors.ControllerName(f.Target); f.Kind {
 	case NodeLost:
 		return nil, do(c.RemoveNode(node), "fault: %s is lost", node)
 	case KubeletDown:

@@ -88,17 +88,17 @@ type FaultKind string
 
 // The faults of calls and watches, which last, and take Calls.
 const (
-	Throttled   FaultKind = "Throttled"   // 429
-	ServerError FaultKind = "ServerError" // 500
-	Timeout     FaultKind = "Timeout"     // 504
-	Conflict    FaultKind = "Conflict"    // 409
-	LostReply   FaultKind = "LostReply"   // a write is applied, and the caller gets an error
-	Latency     FaultKind = "Latency"     // takes Delay
-	StaleReads  FaultKind = "StaleReads"  // takes Delay
-	WatchLags   FaultKind = "WatchLags"   // takes Delay
-	WatchDrops  FaultKind = "WatchDrops"
-	WatchExpiry FaultKind = "WatchExpiry"
-	Killed      FaultKind = "Killed" // the code is killed before the call, and starts again after Delay
+	Throttled    FaultKind = "Throttled"   // 429
+	ServerError  FaultKind = "ServerError" // 500
+	Timeout      FaultKind = "Timeout"     // 504
+	Conflict     FaultKind = "Conflict"    // 409
+	LostReply    FaultKind = "LostReply"   // a write is applied, and the caller gets an error
+	Latency      FaultKind = "Latency"     // takes Delay
+	StaleReads   FaultKind = "StaleReads"  // takes Delay
+	WatchLags    FaultKind = "WatchLags"   // takes Delay
+	WatchDrops   FaultKind = "WatchDrops"
+	WatchExpires FaultKind = "WatchExpires"
+	Killed       FaultKind = "Killed" // the code is killed before the call, and starts again after Delay
 )
 
 // The faults of the cluster, which take a Target.

@@ -94,7 +94,7 @@ func syncPod(ctx context.Context, r *props.Run, owner *corev1.ConfigMap, cached 
 
 func TestFaultsHitAControllersOwnPods(t *testing.T) {
 	s := props.Scenario{Objects: append(podOwnerBase(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}}), Faults: []props.Fault{
-		{Kind: props.WatchExpiry, Calls: sim.Calls{Resource: "pods"}, When: props.When{After: 5 * time.Second}, For: 20 * time.Second},
+		{Kind: props.WatchExpires, Calls: sim.Calls{Resource: "pods"}, When: props.When{After: 5 * time.Second}, For: 20 * time.Second},
 		{Kind: props.ServerError, Calls: sim.Calls{Resource: "pods"}, When: props.When{After: 5 * time.Second}, For: 20 * time.Second},
 		{Kind: props.PodDeleted, When: props.When{After: 6 * time.Second}, Target: props.AnyPod},
 	}}

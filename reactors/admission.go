@@ -57,7 +57,7 @@ func Validating[T Object](name string, f func(*Request[T]) error) Hook {
 }
 
 // Admit adds hooks after those that there are, all or none. It needs the engine's lock.
-func (p *ControlPlane) Admit(hooks []Hook) error {
+func (p *controlPlane) Admit(hooks []Hook) error {
 	built := make([]apiserver.Hook, len(hooks))
 	for i, hook := range hooks {
 		if hook.build == nil {

@@ -39,7 +39,8 @@ func bootstrap(e *engine.Engine) error {
 }
 
 // addStorageClass creates the default class, which stops being so when the user brings one.
-func addStorageClass(e *engine.Engine) error {
+func (p *controlPlane) addStorageClass() error {
+	e := p.engine
 	client := e.Client(actor)
 	if err := client.Create(&storagev1.StorageClass{
 		ObjectMeta:  metav1.ObjectMeta{Name: storageClassName, Annotations: map[string]string{defaultClassAnnotation: "true"}},
@@ -49,7 +50,7 @@ func addStorageClass(e *engine.Engine) error {
 		return err
 	}
 	classes := store.ViewOf[*storagev1.StorageClass](e.Store)
-	queue := loop.NewQueue(e.Loop, actor, 0, func(store.Key) { RetireDefaultClass(e) })
+	queue := loop.NewQueue(e.Loop, actor, 0, func(store.Key) { p.RetireDefaultClass() })
 	classes.OnChange(func(_, class *storagev1.StorageClass, _ *store.Entry) {
 		if class != nil && class.Annotations[defaultClassAnnotation] == "true" {
 			queue.Add(store.Key{Name: storageClassName})
@@ -58,8 +59,9 @@ func addStorageClass(e *engine.Engine) error {
 	return nil
 }
 
-// RetireDefaultClass has the class that the cluster came with stop being the default. It is for package sim, and needs the engine's lock.
-func RetireDefaultClass(e *engine.Engine) {
+// RetireDefaultClass has the class that the cluster came with stop being the default. It needs the engine's lock.
+func (p *controlPlane) RetireDefaultClass() {
+	e := p.engine
 	entry := store.ViewOf[*storagev1.StorageClass](e.Store).Entry(store.Key{Name: storageClassName})
 	if entry != nil && entry.Writer == actor && entry.Object.GetAnnotations() != nil {
 		class := entry.Object.(*storagev1.StorageClass).DeepCopy()

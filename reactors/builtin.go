@@ -37,44 +37,44 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/volumeprotection"
 )
 
-// A BuiltIn names one of the cluster's own controllers, for sim.WithoutControllers and a cluster's Pause.
-type BuiltIn string
+// A ControllerName names a controller, for sim.WithoutControllers and a cluster's Pause.
+type ControllerName string
 
 // The built-in controllers.
 const (
-	ReplicaSetController              BuiltIn = "replicaset-controller"
-	ReplicationController             BuiltIn = "replicationcontroller-controller"
-	DeploymentController              BuiltIn = "deployment-controller"
-	StatefulSetController             BuiltIn = "statefulset-controller"
-	DaemonSetController               BuiltIn = "daemonset-controller"
-	JobController                     BuiltIn = "job-controller"
-	CronJobController                 BuiltIn = "cronjob-controller"
-	TTLAfterFinishedController        BuiltIn = "ttl-after-finished-controller"
-	HorizontalPodAutoscalerController BuiltIn = "horizontal-pod-autoscaler-controller"
-	DisruptionController              BuiltIn = "disruption-controller"
-	ResourceQuotaController           BuiltIn = "resourcequota-controller"
-	EndpointsController               BuiltIn = "endpoints-controller"
-	EndpointSliceController           BuiltIn = "endpointslice-controller"
-	EndpointSliceMirroringController  BuiltIn = "endpointslice-mirroring-controller"
-	LoadBalancerController            BuiltIn = "service-lb-controller"
-	ServiceAccountController          BuiltIn = "serviceaccount-controller"
-	ServiceAccountTokenController     BuiltIn = "serviceaccount-token-controller"
-	RootCAController                  BuiltIn = "root-ca-certificate-publisher-controller"
-	VolumeBinderController            BuiltIn = "persistentvolume-binder-controller"
-	VolumeProvisionerController       BuiltIn = "volume-provisioner"
-	AttachDetachController            BuiltIn = "persistentvolume-attach-detach-controller"
-	EphemeralVolumeController         BuiltIn = "ephemeral-volume-controller"
-	VolumeProtectionController        BuiltIn = "volume-protection-controller"
-	GarbageCollectorController        BuiltIn = "garbage-collector-controller"
-	NamespaceController               BuiltIn = "namespace-controller"
-	NodeLifecycleController           BuiltIn = "node-lifecycle-controller"
-	TaintEvictionController           BuiltIn = "taint-eviction-controller"
-	PodGarbageCollectorController     BuiltIn = "pod-garbage-collector-controller"
-	NodeIPAMController                BuiltIn = "node-ipam-controller"
+	ReplicaSetController              ControllerName = "replicaset-controller"
+	ReplicationController             ControllerName = "replicationcontroller-controller"
+	DeploymentController              ControllerName = "deployment-controller"
+	StatefulSetController             ControllerName = "statefulset-controller"
+	DaemonSetController               ControllerName = "daemonset-controller"
+	JobController                     ControllerName = "job-controller"
+	CronJobController                 ControllerName = "cronjob-controller"
+	TTLAfterFinishedController        ControllerName = "ttl-after-finished-controller"
+	HorizontalPodAutoscalerController ControllerName = "horizontal-pod-autoscaler-controller"
+	DisruptionController              ControllerName = "disruption-controller"
+	ResourceQuotaController           ControllerName = "resourcequota-controller"
+	EndpointsController               ControllerName = "endpoints-controller"
+	EndpointSliceController           ControllerName = "endpointslice-controller"
+	EndpointSliceMirroringController  ControllerName = "endpointslice-mirroring-controller"
+	LoadBalancerController            ControllerName = "service-lb-controller"
+	ServiceAccountController          ControllerName = "serviceaccount-controller"
+	ServiceAccountTokenController     ControllerName = "serviceaccount-token-controller"
+	RootCAController                  ControllerName = "root-ca-certificate-publisher-controller"
+	VolumeBinderController            ControllerName = "persistentvolume-binder-controller"
+	VolumeProvisionerController       ControllerName = "volume-provisioner"
+	AttachDetachController            ControllerName = "persistentvolume-attach-detach-controller"
+	EphemeralVolumeController         ControllerName = "ephemeral-volume-controller"
+	VolumeProtectionController        ControllerName = "volume-protection-controller"
+	GarbageCollectorController        ControllerName = "garbage-collector-controller"
+	NamespaceController               ControllerName = "namespace-controller"
+	NodeLifecycleController           ControllerName = "node-lifecycle-controller"
+	TaintEvictionController           ControllerName = "taint-eviction-controller"
+	PodGarbageCollectorController     ControllerName = "pod-garbage-collector-controller"
+	NodeIPAMController                ControllerName = "node-ipam-controller"
 )
 
 type builtIn struct {
-	name  BuiltIn
+	name  ControllerName
 	start func(*engine.Engine, time.Duration)
 }
 
@@ -110,17 +110,17 @@ var builtIns = [...]builtIn{
 	{NodeIPAMController, nodeipam.Start},
 }
 
-func startControllers(e *engine.Engine, delay time.Duration, without []BuiltIn) {
+func startControllers(e *engine.Engine, delay time.Duration, without []string) {
 	for _, b := range builtIns {
-		if !slices.Contains(without, b.name) {
+		if !slices.Contains(without, string(b.name)) {
 			e.Loop.Own(string(b.name), func() { b.start(e, delay) })
 		}
 	}
 }
 
-func checkNames(names []BuiltIn) error {
+func checkNames(names []string) error {
 	for _, name := range names {
-		if !slices.ContainsFunc(builtIns[:], func(b builtIn) bool { return b.name == name }) {
+		if !slices.ContainsFunc(builtIns[:], func(b builtIn) bool { return string(b.name) == name }) {
 			return fmt.Errorf("sim.WithoutControllers: there is no controller %q: use a constant such as reactors.DeploymentController", name)
 		}
 	}

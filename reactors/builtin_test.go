@@ -16,7 +16,7 @@ import (
 type deed struct{ actor, verb, kind string }
 
 // deedsWithout gives every controller something to do, and returns what was done.
-func deedsWithout(t *testing.T, off ...reactors.BuiltIn) map[deed]bool {
+func deedsWithout(t *testing.T, off ...reactors.ControllerName) map[deed]bool {
 	c, err := sim.New(sim.WithNodes(3), sim.WithoutControllers(off...))
 	require.NoError(t, err)
 	defer c.Close()
@@ -25,7 +25,7 @@ func deedsWithout(t *testing.T, off ...reactors.BuiltIn) map[deed]bool {
 	require.NoError(t, c.Add(sim.Deployment("web", 2), sim.Service("web"), sim.Budget("web", sim.MinAvailable(1)), sim.DaemonSet("agent"),
 		sim.StatefulSet("db", 3, sim.ClaimTemplate("data", "1Gi")), job, sim.CronJob("often", "*/5 * * * *")))
 	if err := c.LoadFiles([]string{"testdata/everything.yaml"}); err != nil {
-		require.Equal(t, []reactors.BuiltIn{reactors.ServiceAccountController}, off, "%v", err) // a pod needs its account
+		require.Equal(t, []reactors.ControllerName{reactors.ServiceAccountController}, off, "%v", err) // a pod needs its account
 	}
 	require.NoError(t, c.Settle())
 	_ = c.Client().CoreV1().Namespaces().Delete(t.Context(), "doomed", metav1.DeleteOptions{})

@@ -17,7 +17,7 @@ import (
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
 
-// A Controller is a control loop of your own, which a cluster's Run puts beside the built-in ones.
+// A Controller is a control loop of your own, which a cluster's AddController puts beside the built-in ones.
 // It needs no goroutine or informer, never reads a stale object, and runs the same for the same seed.
 type Controller interface {
 	// Reconcile brings about what the object under key asks for; that object may be gone.
@@ -109,8 +109,8 @@ type running struct {
 	queue      *loop.Queue[types.NamespacedName]
 }
 
-// Run starts a user's controller, or changes nothing. It needs the engine's lock.
-func (p *ControlPlane) Run(name string, controller Controller, watches []Watch) error {
+// AddController starts a user's controller, or changes nothing. It needs the engine's lock.
+func (p *controlPlane) AddController(name string, controller Controller, watches []Watch) error {
 	f, isFunc := controller.(ControllerFunc)
 	switch {
 	case name == "":

@@ -1,7 +1,7 @@
 package reactors
 
 // BuiltIns returns the name of every controller.
-func BuiltIns() (names []BuiltIn) {
+func BuiltIns() (names []ControllerName) {
 	for _, b := range builtIns {
 		names = append(names, b.name)
 	}

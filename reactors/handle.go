@@ -1,7 +1,6 @@
 package reactors
 
 import (
-	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,30 +17,18 @@ type Object interface {
 }
 
 // A Handle is how a hook or controller reads the cluster, with [Get] and [List]. It works only until that returns.
-type Handle struct {
-	engine *atomic.Pointer[engine.Engine]
-}
+type Handle engine.Loan
 
-func newHandle(e *engine.Engine) Handle {
-	h := Handle{&atomic.Pointer[engine.Engine]{}}
-	h.engine.Store(e)
-	return h
-}
+func newHandle(e *engine.Engine) Handle { return Handle(e.Lend()) }
 
-// RunHook runs a user's function with a Handle, under the lock. It is for package sim.
-func RunHook(e *engine.Engine, name string, f func(Handle)) error {
-	h := newHandle(e)
-	defer h.end()
-	return e.RunHook(name, func() { f(h) })
-}
-
-func (h Handle) end() { h.engine.Store(nil) }
+func (h Handle) end() { engine.Loan(h).End() }
 
 func (h Handle) open() *engine.Engine {
-	if h.engine == nil || h.engine.Load() == nil {
+	e := engine.Loan(h).Engine()
+	if e == nil {
 		panic("reactors: a Handle was used outside the hook or Reconcile that it was given to")
 	}
-	return h.engine.Load()
+	return e
 }
 
 // Now returns the virtual time, in UTC.

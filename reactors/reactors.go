@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/fakecluster/fakecluster/internal/component"
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/fault"
 	"github.com/fakecluster/fakecluster/reactors/internal/apiserver"
@@ -22,8 +23,8 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/httpdoor"
 )
 
-// A ControlPlane is the control plane of one cluster. It is for package sim.
-type ControlPlane struct {
+// A controlPlane is that of one cluster.
+type controlPlane struct {
 	engine      *engine.Engine
 	server      *apiserver.Server
 	keepActions bool
@@ -33,63 +34,56 @@ type ControlPlane struct {
 	life        *fault.Life // of the clients that it makes
 }
 
-// A Config says what a control plane has. It is for package sim.
-type Config struct {
-	Delay       time.Duration // after about which controllers react
-	APIOnly     bool
-	Without     []BuiltIn
-	KeepActions bool
-}
-
-// Start gives an empty engine its API server and the objects that every cluster has and,
-// unless it is API-only, its controllers. It is for package sim.
-func Start(e *engine.Engine, config Config) (*ControlPlane, error) {
+// Start is how package sim gives an empty engine its API server, the objects that every cluster has and,
+// unless it is API-only, its controllers. Its types are internal, so it is no part of the API.
+func Start(config component.Config) (component.ControlPlane[Hook, Controller, Watch], error) {
+	e, delay := config.Engine, config.Delays.Controller
 	if err := checkNames(config.Without); err != nil {
 		return nil, err
 	}
-	p := &ControlPlane{engine: e, server: apiserver.Start(e, config.APIOnly), keepActions: config.KeepActions, delay: config.Delay}
+	p := &controlPlane{engine: e, server: apiserver.Start(e, config.APIOnly), keepActions: config.KeepActions, delay: delay}
 	p.faults = fault.NewSet(e, apiserver.CheckVerb)
 	definition.Start(e)
 	if config.APIOnly {
 		return p, bootstrap(e)
 	}
 	e.Kinds.ServeMetrics()
-	if !slices.Contains(config.Without, ResourceQuotaController) {
+	if !slices.Contains(config.Without, string(ResourceQuotaController)) {
 		p.server.CountQuotasInBatches()
 	}
-	startControllers(e, config.Delay, config.Without)
+	startControllers(e, delay, config.Without)
 	if err := bootstrap(e); err != nil {
 		return nil, err
 	}
-	return p, addStorageClass(e)
+	return p, p.addStorageClass()
 }
 
 // Faults returns the faults that its clients meet.
-func (p *ControlPlane) Faults() *fault.Set { return p.faults }
+func (p *controlPlane) Faults() *fault.Set { return p.faults }
 
-// During returns a control plane that serves only to make clients, which die with life.
-func (p *ControlPlane) During(life *fault.Life) *ControlPlane {
-	return &ControlPlane{engine: p.engine, keepActions: p.keepActions, faults: p.faults, life: life}
+// During returns doors whose clients die with life.
+func (p *controlPlane) During(life *fault.Life) component.Doors {
+	return &controlPlane{engine: p.engine, keepActions: p.keepActions, faults: p.faults, life: life}
 }
 
-func (p *ControlPlane) newCaller() *caller.Caller { return caller.New(p.engine, p.faults, p.life) }
+func (p *controlPlane) newCaller() *caller.Caller { return caller.New(p.engine, p.faults, p.life) }
 
 // NewClient returns a clientset whose calls are made as actor.
-func (p *ControlPlane) NewClient(actor string) (*fake.Clientset, error) {
+func (p *controlPlane) NewClient(actor string) (*fake.Clientset, error) {
 	return fakedoor.New(p.engine, p.newCaller(), actor, p.keepActions)
 }
 
 // Attach has another fake's calls made as actor.
-func (p *ControlPlane) Attach(actor string, client clienttesting.FakeClient) error {
+func (p *controlPlane) Attach(actor string, client clienttesting.FakeClient) error {
 	return fakedoor.Attach(p.engine, p.newCaller(), client, actor, p.keepActions)
 }
 
 // Transport returns a transport whose requests are made as actor, in memory.
-func (p *ControlPlane) Transport(actor string) http.RoundTripper {
+func (p *controlPlane) Transport(actor string) http.RoundTripper {
 	return httpdoor.New(p.engine, p.newCaller(), actor)
 }
 
 // Handler returns a handler that makes as actor the requests that bear the token, and refuses others.
-func (p *ControlPlane) Handler(actor, token string) http.Handler {
+func (p *controlPlane) Handler(actor, token string) http.Handler {
 	return httpdoor.New(p.engine, p.newCaller(), actor).Guarded(token)
 }

@@ -14,10 +14,10 @@ import (
 )
 
 // An examiner answers questions about pods, and leaves the scheduler as it found it.
-type examiner struct{ s *Scheduler }
+type examiner struct{ s *scheduler }
 
-// Examiner returns a read-only view of the scheduler. It is for package sim, and needs the engine's lock.
-func (s *Scheduler) Examiner() forecast.Scheduler { return examiner{s} }
+// Examiner returns a read-only view of the scheduler. It needs the engine's lock.
+func (s *scheduler) Examiner() forecast.Scheduler { return examiner{s} }
 
 func (e examiner) Turn(entry *store.Entry) (turn forecast.Turn, known bool) {
 	p := e.s.pods[entry]
@@ -65,7 +65,7 @@ func (e examiner) rehearse(p *podInfo, gone []*store.Entry, f func(*attempt)) {
 	if p.node != nil { // a replacement gets ephemeral volumes of its own
 		lasting.claims = slices.DeleteFunc(slices.Clone(lasting.claims), func(c claim) bool { return c.ephemeral })
 	}
-	a := &attempt{Scheduler: &Scheduler{cluster: c, storage: e.s.storage, nominees: e.s.nominees}, pod: p, shape: &lasting, plan: plan}
+	a := &attempt{scheduler: &scheduler{cluster: c, storage: e.s.storage, nominees: e.s.nominees}, pod: p, shape: &lasting, plan: plan}
 	if err := a.resolveVolumes(); err != nil {
 		a.veto = reject(byVolumes, err.Error())
 	}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/fakecluster/fakecluster/internal/component"
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/seeded"
 	"github.com/fakecluster/fakecluster/internal/store"
@@ -26,10 +27,10 @@ func Evaluate(t testing.TB, objects []runtime.Object, pod *corev1.Pod) (best []s
 	imported, err := e.Kinds.Import(objects...)
 	require.NoError(t, err)
 	require.NoError(t, e.Do(func() error {
-		if _, err := reactors.Start(e, reactors.Config{Delay: time.Millisecond, APIOnly: true}); err != nil {
+		if _, err := reactors.Start(component.Config{Engine: e, Delays: component.Delays{Controller: time.Millisecond}, APIOnly: true}); err != nil {
 			return err
 		}
-		s := Start(e, time.Millisecond, time.Millisecond)
+		s := start(e, time.Millisecond, time.Millisecond)
 		for _, obj := range imported {
 			if err := e.API.AddFixture("test", obj); err != nil {
 				return err

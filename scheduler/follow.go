@@ -12,7 +12,7 @@ import (
 )
 
 // follow subscribes to all that scheduling depends on.
-func (s *Scheduler) follow(st *store.Store) {
+func (s *scheduler) follow(st *store.Store) {
 	namespaces := store.ViewOf[*corev1.Namespace](st)
 	s.cluster = newCluster(s.engine.Loop.Rand("scheduler ties"), func(name string) map[string]string {
 		if ns := namespaces.Get(store.Key{Name: name}); ns != nil {
@@ -54,7 +54,7 @@ func sameShape(a, b *corev1.Pod) bool {
 		store.SameLabels(a.Labels, b.Labels) && store.ControllerUID(a) == store.ControllerUID(b)
 }
 
-func (s *Scheduler) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
+func (s *scheduler) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	if occupies(old) && occupies(pod) && old.Spec.NodeName == pod.Spec.NodeName && old.DeletionTimestamp == pod.DeletionTimestamp && sameShape(old, pod) {
 		return
 	}
@@ -80,7 +80,7 @@ func (s *Scheduler) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	}
 }
 
-func (s *Scheduler) bound(p *podInfo, pod *corev1.Pod) {
+func (s *scheduler) bound(p *podInfo, pod *corev1.Pod) {
 	if p.waiter != nil {
 		s.dequeue(p)
 		p.waiter, p.assumed = nil, false
@@ -98,7 +98,7 @@ func (s *Scheduler) bound(p *podInfo, pod *corev1.Pod) {
 	p.setTerminating(pod.DeletionTimestamp != nil)
 }
 
-func (s *Scheduler) unbound(p *podInfo, pod *corev1.Pod, changed bool) {
+func (s *scheduler) unbound(p *podInfo, pod *corev1.Pod, changed bool) {
 	if p.node != nil { // a fixture took its place
 		s.unplace(p)
 	}
@@ -113,7 +113,7 @@ func (s *Scheduler) unbound(p *podInfo, pod *corev1.Pod, changed bool) {
 }
 
 // reshape takes over the caller's use of shape, and reports whether the pod had another.
-func (s *Scheduler) reshape(p *podInfo, shape *shape) bool {
+func (s *scheduler) reshape(p *podInfo, shape *shape) bool {
 	old := p.shape
 	defer s.cluster.dropShape(old)
 	switch {
@@ -131,7 +131,7 @@ func (s *Scheduler) reshape(p *podInfo, shape *shape) bool {
 	return true
 }
 
-func (s *Scheduler) forget(p *podInfo) {
+func (s *scheduler) forget(p *podInfo) {
 	if p.waiter != nil {
 		s.dequeue(p)
 	}
@@ -143,7 +143,7 @@ func (s *Scheduler) forget(p *podInfo) {
 }
 
 // enqueue has a waiting pod tried in the next cycle.
-func (s *Scheduler) enqueue(p *podInfo) {
+func (s *scheduler) enqueue(p *podInfo) {
 	if p.waiter.group == nil {
 		s.countWaiting(p.shape, +1)
 	}
@@ -151,7 +151,7 @@ func (s *Scheduler) enqueue(p *podInfo) {
 	s.wake()
 }
 
-func (s *Scheduler) dequeue(p *podInfo) {
+func (s *scheduler) dequeue(p *podInfo) {
 	if p.waiter.group != nil {
 		s.queue.remove(p)
 		s.countWaiting(p.shape, -1)
@@ -162,7 +162,7 @@ func (s *Scheduler) dequeue(p *podInfo) {
 	}
 }
 
-func (s *Scheduler) place(p *podInfo, node string) {
+func (s *scheduler) place(p *podInfo, node string) {
 	if s.cluster.place(p, node); len(s.filters) > 0 {
 		s.hopeFor(p.node)
 	} else if len(p.shape.memberOf) > 0 {
@@ -170,7 +170,7 @@ func (s *Scheduler) place(p *podInfo, node string) {
 	}
 }
 
-func (s *Scheduler) unplace(p *podInfo) {
+func (s *scheduler) unplace(p *podInfo) {
 	s.hope(func(h *hopes) { h.freed = true })
 	s.hopeFor(p.node)
 	for _, claim := range p.shape.claims {
@@ -181,7 +181,7 @@ func (s *Scheduler) unplace(p *podInfo) {
 }
 
 // warnOfUnsimulated names the fields by which a real scheduler might place the pod elsewhere, or nowhere.
-func (s *Scheduler) warnOfUnsimulated(pod *corev1.Pod) {
+func (s *scheduler) warnOfUnsimulated(pod *corev1.Pod) {
 	const ignored = "is not simulated: the scheduler ignores it"
 	if pod.Spec.RuntimeClassName != nil {
 		s.engine.WarnAbout(pod, "spec.runtimeClassName", ignored)

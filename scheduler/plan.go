@@ -26,7 +26,7 @@ type plan struct {
 	leads []*nodeInfo // that fitted when a sample last found none
 }
 
-func (s *Scheduler) planFor(shape *shape) *plan {
+func (s *scheduler) planFor(shape *shape) *plan {
 	if shape.plan != nil {
 		return shape.plan
 	}
@@ -43,7 +43,7 @@ func (s *Scheduler) planFor(shape *shape) *plan {
 }
 
 // countWaiting follows the number of a shape's pods that wait, and so decides how long it keeps its plan.
-func (s *Scheduler) countWaiting(sh *shape, delta int) {
+func (s *scheduler) countWaiting(sh *shape, delta int) {
 	if sh.idle != nil {
 		s.idle.Remove(sh.idle)
 		sh.idle = nil

@@ -74,8 +74,8 @@ func viewOf(n *nodeInfo) Node {
 	return view
 }
 
-// Extend adds plugins after those that there are, all or none. It is for package sim, and needs the engine's lock.
-func (s *Scheduler) Extend(plugins []Plugin) error {
+// Extend adds plugins after those that there are, all or none. It needs the engine's lock.
+func (s *scheduler) Extend(plugins []Plugin) error {
 	filters, scores := slices.Clone(s.filters), slices.Clone(s.scores)
 	for _, p := range plugins {
 		list := &scores

@@ -121,7 +121,7 @@ func (p *podInfo) startedAt() int64 {
 }
 
 // splitByBudgets spends each budget on the pods in order. The protected are those that come too late for one.
-func (s *Scheduler) splitByBudgets(pods []*podInfo) (protected, rest []*podInfo) {
+func (s *scheduler) splitByBudgets(pods []*podInfo) (protected, rest []*podInfo) {
 	budgets, spent := store.ViewOf[*policyv1.PodDisruptionBudget](s.engine.Store), map[store.Key]int32{}
 	for _, p := range pods {
 		pod, list := p.object(), &rest
@@ -187,7 +187,7 @@ func (a *attempt) preempt(o *offer) error {
 }
 
 // nominate has a waiting pod hold room on a node, or with "" on none.
-func (s *Scheduler) nominate(p *podInfo, node string) {
+func (s *scheduler) nominate(p *podInfo, node string) {
 	old := p.waiter.nominated
 	if old == node {
 		return

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 	"pgregory.net/rapid"
 
+	"github.com/fakecluster/fakecluster/internal/component"
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
@@ -25,16 +26,16 @@ import (
 
 // A world is a scheduler, with no kubelets, whose objects are written past the API's rules.
 type world struct {
-	*Scheduler
+	*scheduler
 	t *rapid.T
 }
 
 func newWorld(t *rapid.T) world {
 	e := engine.New(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC), 1, 0)
 	t.Cleanup(e.Close)
-	_, err := reactors.Start(e, reactors.Config{Delay: time.Millisecond, APIOnly: true})
+	_, err := reactors.Start(component.Config{Engine: e, Delays: component.Delays{Controller: time.Millisecond}, APIOnly: true})
 	require.NoError(t, err)
-	return world{Start(e, time.Millisecond, time.Millisecond), t}
+	return world{start(e, time.Millisecond, time.Millisecond), t}
 }
 
 func (w world) put(obj kinds.Object) {

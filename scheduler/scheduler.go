@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/fakecluster/fakecluster/internal/component"
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/podstate"
@@ -18,8 +19,8 @@ const (
 	cycleKey = "pending pods"
 )
 
-// A Scheduler is the default scheduler of one cluster. It is for package sim.
-type Scheduler struct {
+// A scheduler is the default scheduler of one cluster.
+type scheduler struct {
 	engine   *engine.Engine
 	client   engine.Client
 	cycle    *loop.Queue[string]
@@ -48,10 +49,15 @@ type Scheduler struct {
 	rejected []rejection // scratch
 }
 
-// Start adds a scheduler to e. It chooses a node about delay after a change, and
-// the pod is bound about binding after that. It is for package sim.
-func Start(e *engine.Engine, delay, binding time.Duration) *Scheduler {
-	s := &Scheduler{
+// Start is how package sim starts a cluster's scheduler. Its types are internal, so it is no part of the API.
+func Start(config component.Config) component.Scheduler[Plugin] {
+	return start(config.Engine, config.Delays.Scheduler, config.Delays.Binding)
+}
+
+// start adds a scheduler to e. It chooses a node about delay after a change, and
+// the pod is bound about binding after that.
+func start(e *engine.Engine, delay, binding time.Duration) *scheduler {
+	s := &scheduler{
 		engine: e, client: e.Client(actor), pods: map[*store.Entry]*podInfo{},
 		queue: queue{groups: map[groupKey]*group{}}, nominees: map[string][]*podInfo{},
 	}
@@ -63,10 +69,10 @@ func Start(e *engine.Engine, delay, binding time.Duration) *Scheduler {
 	return s
 }
 
-func (s *Scheduler) wake() { s.cycle.Add(cycleKey) }
+func (s *scheduler) wake() { s.cycle.Add(cycleKey) }
 
 // run places every pod that can be placed, by priority and then by arrival.
-func (s *Scheduler) run() {
+func (s *scheduler) run() {
 	retell, assumed := s.unpark(), &batch{}
 	for len(s.queue.active) > 0 {
 		g := s.queue.active[0]
@@ -110,7 +116,7 @@ func (a *attempt) assume(n *nodeInfo, assumed *batch) {
 }
 
 // bind does not look at the nodes again, so a pod may land on one that has just been cordoned or deleted.
-func (s *Scheduler) bind(b *batch) {
+func (s *scheduler) bind(b *batch) {
 	for _, p := range b.pods {
 		if !p.assumed {
 			continue
@@ -156,7 +162,7 @@ func (a *attempt) refuse(r refusal, retell bool) {
 }
 
 // fail has a pod wait out a back-off, for something that went wrong.
-func (s *Scheduler) fail(p *podInfo, err error) {
+func (s *scheduler) fail(p *podInfo, err error) {
 	if p.waiter.group == nil {
 		s.countWaiting(p.shape, +1)
 	}
@@ -168,7 +174,7 @@ func (s *Scheduler) fail(p *podInfo, err error) {
 	}
 }
 
-func (s *Scheduler) tell(p *podInfo, reason, message, nominated string) {
+func (s *scheduler) tell(p *podInfo, reason, message, nominated string) {
 	old := p.object()
 	p.waiter.told = message
 	s.client.Record(old, engine.Event{Warning: true, Action: "Scheduling", Reason: "FailedScheduling", Message: message})

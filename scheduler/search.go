@@ -17,7 +17,7 @@ const (
 
 // An attempt is one try at placing a pod.
 type attempt struct {
-	*Scheduler
+	*scheduler
 	pod   *podInfo
 	shape *shape
 	plan  *plan
@@ -29,8 +29,8 @@ type attempt struct {
 	user       userCalls
 }
 
-func (s *Scheduler) attempt(p *podInfo) *attempt {
-	a := &attempt{Scheduler: s, pod: p, shape: p.shape, plan: s.planFor(p.shape)}
+func (s *scheduler) attempt(p *podInfo) *attempt {
+	a := &attempt{scheduler: s, pod: p, shape: p.shape, plan: s.planFor(p.shape)}
 	if a.plan.pool != nil {
 		a.plan.pool.catchUp(s.cluster)
 	}

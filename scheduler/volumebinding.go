@@ -107,7 +107,7 @@ func (a *attempt) claimVolumes(node *corev1.Node) {
 	a.pollSoon(p)
 }
 
-func (s *Scheduler) claimVolume(pvc *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume, node string) error {
+func (s *scheduler) claimVolume(pvc *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume, node string) error {
 	if pv != nil {
 		if reserved := volumestate.Reserve(pv, pvc); reserved != nil {
 			return s.client.Update(reserved)
@@ -120,14 +120,14 @@ func (s *Scheduler) claimVolume(pvc *corev1.PersistentVolumeClaim, pv *corev1.Pe
 	return nil
 }
 
-func (s *Scheduler) abandonVolumes(p *podInfo, err error) {
+func (s *scheduler) abandonVolumes(p *podInfo, err error) {
 	s.stopPolling(p)
 	s.unplace(p)
 	s.fail(p, fmt.Errorf(`running PreBind plugin "VolumeBinding": %w`, err))
 }
 
 // pollSoon has the pods' next poll take place. Those at which nothing has changed are left out.
-func (s *Scheduler) pollSoon(pods ...*podInfo) {
+func (s *scheduler) pollSoon(pods ...*podInfo) {
 	for _, p := range pods {
 		if p.waiter != nil && p.waiter.volumes != nil {
 			since := p.waiter.volumes.since
@@ -136,7 +136,7 @@ func (s *Scheduler) pollSoon(pods ...*podInfo) {
 	}
 }
 
-func (s *Scheduler) stopPolling(p *podInfo) {
+func (s *scheduler) stopPolling(p *podInfo) {
 	if p.waiter.volumes == nil {
 		return
 	}
@@ -150,7 +150,7 @@ func (s *Scheduler) stopPolling(p *podInfo) {
 }
 
 // poll binds the pod if its claims are bound.
-func (s *Scheduler) poll(p *podInfo) {
+func (s *scheduler) poll(p *podInfo) {
 	deadline := p.waiter.volumes.since.Add(bindTimeout)
 	bound, err := s.storage.progress(p.waiter.volumes, p.node)
 	switch {

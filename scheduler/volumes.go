@@ -26,7 +26,7 @@ type storage struct {
 	polls    *loop.Queue[*podInfo]
 }
 
-func (s *Scheduler) followStorage(st *store.Store) {
+func (s *scheduler) followStorage(st *store.Store) {
 	s.storage = storage{
 		Storage: volumestate.Of(st), csiNodes: store.ViewOf[*storagev1.CSINode](st), awaited: map[store.Key][]*podInfo{},
 		polls: loop.NewQueue(s.engine.Loop, actor+" volume binding", 0, s.poll),

@@ -26,14 +26,14 @@ type hopes struct {
 }
 
 // hope notes a change, if any pod could gain by it, and asks for a cycle.
-func (s *Scheduler) hope(note func(*hopes)) {
+func (s *scheduler) hope(note func(*hopes)) {
 	if s.queue.parked.Len() > 0 || s.prospecting {
 		note(&s.hopes)
 		s.wake()
 	}
 }
 
-func (s *Scheduler) hopeFor(n *nodeInfo) {
+func (s *scheduler) hopeFor(n *nodeInfo) {
 	s.hope(func(h *hopes) {
 		if !n.hopeful {
 			n.hopeful, h.nodes = true, append(h.nodes, n)
@@ -41,7 +41,7 @@ func (s *Scheduler) hopeFor(n *nodeInfo) {
 	})
 }
 
-func (s *Scheduler) hopeForClaim(key store.Key) {
+func (s *scheduler) hopeForClaim(key store.Key) {
 	s.hope(func(h *hopes) {
 		if h.claims == nil {
 			h.claims = map[store.Key]bool{}
@@ -53,7 +53,7 @@ func (s *Scheduler) hopeForClaim(key store.Key) {
 // unpark makes active the groups that a change may have helped. It reports whether pods
 // that have been told why they wait may be told again, and then unparks them all
 // if their messages are stale.
-func (s *Scheduler) unpark() (retell bool) {
+func (s *scheduler) unpark() (retell bool) {
 	h, now, due := s.hopes, s.engine.Loop.Now(), s.retoldAt.Add(retellInterval)
 	s.hopes, s.stale = hopes{}, s.stale || h.edited
 	for _, n := range h.nodes {
@@ -83,7 +83,7 @@ func (s *Scheduler) unpark() (retell bool) {
 }
 
 // retrySpread makes active the groups that a spread constraint keeps off some node.
-func (s *Scheduler) retrySpread(string) {
+func (s *scheduler) retrySpread(string) {
 	for e := s.queue.parked.Front(); e != nil; {
 		g := e.Value.(*group)
 		if e = e.Next(); g.causes&bySpread != 0 {
@@ -143,7 +143,7 @@ func (a *attempt) couldUse(g *group, n *nodeInfo) bool {
 }
 
 // backOff has the pod tried again after a time that doubles, from one second to ten.
-func (s *Scheduler) backOff(p *podInfo) {
+func (s *scheduler) backOff(p *podInfo) {
 	s.retries.AddDeadline(p, s.engine.Loop.Now().Add(min(time.Second<<min(p.waiter.failures, 4), 10*time.Second)))
 	p.waiter.failures++
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/fakecluster/fakecluster/internal/component"
 	"github.com/fakecluster/fakecluster/reactors"
 )
 
@@ -18,7 +19,7 @@ import (
 // service account whose token it bears.
 func (c *Cluster) RESTConfig() *rest.Config { return restConfig(c.plane, user) }
 
-func restConfig(plane *reactors.ControlPlane, actor string) *rest.Config {
+func restConfig(plane component.Doors, actor string) *rest.Config {
 	return &rest.Config{Host: "https://fakecluster.invalid", Transport: plane.Transport(actor), QPS: -1}
 }
 
@@ -33,7 +34,7 @@ func (c *Cluster) RESTClientset() *kubernetes.Clientset {
 // has, no longer count: use [WithObjects], and PrependReactor afterwards.
 func (c *Cluster) Attach(client clienttesting.FakeClient) error { return attach(c.plane, user, client) }
 
-func attach(plane *reactors.ControlPlane, actor string, client clienttesting.FakeClient) error {
+func attach(plane component.Doors, actor string, client clienttesting.FakeClient) error {
 	if err := plane.Attach(actor, client); err != nil {
 		return fmt.Errorf("sim: Attach: %w", err)
 	}
@@ -55,12 +56,12 @@ func (c *Cluster) Admit(hooks ...reactors.Hook) error {
 	return nil
 }
 
-// Run starts a controller of your own on the cluster's event loop. The trace and its events show it under name.
+// AddController starts a controller of your own on the cluster's event loop. The trace and its events show it under name.
 //
-//	c.Run("builds", reactors.ControllerFunc(reconcile), reactors.For[*Build](), reactors.OwnedBy[*Build, *corev1.Pod]())
-func (c *Cluster) Run(name string, controller reactors.Controller, watches ...reactors.Watch) error {
-	if err := c.engine.Do(func() error { return c.plane.Run(name, controller, watches) }); err != nil {
-		return fmt.Errorf("sim: Run(%q): %w", name, err)
+//	c.AddController("builds", reactors.ControllerFunc(reconcile), reactors.For[*Build](), reactors.OwnedBy[*Build, *corev1.Pod]())
+func (c *Cluster) AddController(name string, controller reactors.Controller, watches ...reactors.Watch) error {
+	if err := c.engine.Do(func() error { return c.plane.AddController(name, controller, watches) }); err != nil {
+		return fmt.Errorf("sim: AddController(%q): %w", name, err)
 	}
 	return nil
 }

@@ -42,9 +42,11 @@ func WithCRDValidation(upstream kinds.SchemaCompiler) Option {
 // WithoutControllers switches built-in controllers off, so that yours can take their place.
 //
 //	sim.WithoutControllers(reactors.DeploymentController)
-func WithoutControllers(controllers ...reactors.BuiltIn) Option {
+func WithoutControllers(controllers ...reactors.ControllerName) Option {
 	return Option{func(c *config) error {
-		c.without = append(c.without, controllers...)
+		for _, name := range controllers {
+			c.without = append(c.without, string(name))
+		}
 		return nil
 	}}
 }

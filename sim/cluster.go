@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/fakecluster/fakecluster/internal/bubble"
+	"github.com/fakecluster/fakecluster/internal/component"
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/explain"
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -29,9 +30,9 @@ const user = "user"
 type Cluster struct {
 	holder
 	engine    *engine.Engine
-	plane     *reactors.ControlPlane
-	kubelets  *kubeletsim.Kubelets // nil if the cluster is API-only
-	scheduler *scheduler.Scheduler // likewise
+	plane     controlPlane
+	kubelets  component.Kubelets[kubeletsim.Behavior] // nil if the cluster is API-only
+	scheduler component.Scheduler[scheduler.Plugin]   // likewise
 	seed      uint64
 	start     time.Time
 	client    *fake.Clientset
@@ -44,6 +45,8 @@ type Cluster struct {
 	clients map[string]*fake.Clientset
 	misuse  []error // from methods that have no error to return; Test reports them
 }
+
+type controlPlane = component.ControlPlane[reactors.Hook, reactors.Controller, reactors.Watch]
 
 // holder lets package props read the trace without copying it.
 type holder = engine.Holder
@@ -84,21 +87,22 @@ func newCluster(config *config) (*Cluster, error) {
 }
 
 func (c *Cluster) assemble(config *config) (err error) {
-	e, delays := c.engine, config.delays
+	e := c.engine
 	e.Kinds.Compiler = config.compiler
 	for _, s := range config.schemes {
 		if err := e.Kinds.Register(s.scheme, s.clusterScoped); err != nil {
 			return fmt.Errorf("sim.WithScheme: %w", err)
 		}
 	}
-	if c.plane, err = reactors.Start(e, reactors.Config{Delay: delays.Controller, APIOnly: config.apiOnly, Without: config.without, KeepActions: config.keepActions}); err != nil {
+	components := component.Config{Engine: e, Delays: component.Delays(config.delays), APIOnly: config.apiOnly, Without: config.without, KeepActions: config.keepActions}
+	if c.plane, err = reactors.Start(components); err != nil {
 		return err
 	}
 	c.evictions.follow(e.Trace)
 	addNode := func(node *corev1.Node) error { return e.API.AddFixture(user, node) }
 	if !config.apiOnly {
-		e.Loop.Own(corev1.DefaultSchedulerName, func() { c.scheduler = scheduler.Start(e, delays.Scheduler, delays.Binding) })
-		c.kubelets = kubeletsim.Start(e, delays.Kubelet, delays.ContainerStart, delays.Controller)
+		e.Loop.Own(corev1.DefaultSchedulerName, func() { c.scheduler = scheduler.Start(components) })
+		c.kubelets = kubeletsim.Start(components)
 		addNode = c.kubelets.AddNode
 	}
 	for _, node := range config.nodes {

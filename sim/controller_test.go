@@ -43,7 +43,7 @@ func TestYourControllerTakesABuiltInOnesPlace(t *testing.T) {
 		require.NoError(t, c.Settle())
 		require.Empty(t, c.Pods())
 
-		require.NoError(t, c.Run("mine", reactors.ControllerFunc(onePod), reactors.For[*appsv1.ReplicaSet](), reactors.OwnedBy[*appsv1.ReplicaSet, *corev1.Pod]()))
+		require.NoError(t, c.AddController("mine", reactors.ControllerFunc(onePod), reactors.For[*appsv1.ReplicaSet](), reactors.OwnedBy[*appsv1.ReplicaSet, *corev1.Pod]()))
 		require.NoError(t, c.Add(sim.ReplicaSet("late", 3)))
 		require.NoError(t, c.Settle())
 		require.NoError(t, c.Client().CoreV1().Pods("default").Delete(t.Context(), "late", metav1.DeleteOptions{}))
@@ -68,7 +68,7 @@ func TestYourControllerMeetsAdmissionAndIsRetried(t *testing.T) {
 			}
 			return nil
 		})))
-		require.NoError(t, c.Run("mine", reactors.ControllerFunc(func(client reactors.Client, key types.NamespacedName) error {
+		require.NoError(t, c.AddController("mine", reactors.ControllerFunc(func(client reactors.Client, key types.NamespacedName) error {
 			calls++
 			return onePod(client, key)
 		}), reactors.For[*appsv1.ReplicaSet]()))
@@ -90,7 +90,7 @@ func TestYourControllerWakesLaterUpdatesAndDeletes(t *testing.T) {
 			}
 			return []types.NamespacedName{{Namespace: m.Namespace, Name: m.Name}}
 		})
-		require.NoError(t, c.Run("expiry", reactors.ControllerFunc(func(c reactors.Client, key types.NamespacedName) error {
+		require.NoError(t, c.AddController("expiry", reactors.ControllerFunc(func(c reactors.Client, key types.NamespacedName) error {
 			m := reactors.Get[*corev1.ConfigMap](c.Handle, key.String())
 			if m == nil {
 				return nil
@@ -127,7 +127,7 @@ func TestAControllerThatMisbehavesIsNamed(t *testing.T) {
 		c, err := sim.New(sim.WithNodes(1))
 		require.NoError(t, err)
 		require.NoError(t, c.Admit(reactors.Validating("any", func(*reactors.Request[*corev1.Pod]) error { return nil })))
-		require.NoError(t, c.Run("bad", reactors.ControllerFunc(func(client reactors.Client, _ types.NamespacedName) error {
+		require.NoError(t, c.AddController("bad", reactors.ControllerFunc(func(client reactors.Client, _ types.NamespacedName) error {
 			reconcile(c, client)
 			return nil
 		}), reactors.For[*corev1.Node]()))
@@ -138,15 +138,15 @@ func TestAControllerThatMisbehavesIsNamed(t *testing.T) {
 
 func TestAControllerThatMakesNoSenseIsRefused(t *testing.T) {
 	c, pods, idle := stepped(t), reactors.For[*corev1.Pod](), reactors.ControllerFunc(onePod)
-	require.NoError(t, c.Run("a", idle, pods))
+	require.NoError(t, c.AddController("a", idle, pods))
 	for want, err := range map[string]error{
-		"needs a name":                          c.Run("", idle, pods),
-		"is running already":                    c.Run("a", idle, pods),
-		"the controller is nil":                 c.Run("b", nil, pods),
-		"it watches nothing":                    c.Run("b", idle),
-		"a Watch is empty":                      c.Run("b", idle, reactors.Watch{}),
-		"the function of Mapped is nil":         c.Run("b", idle, reactors.Mapped[*corev1.Pod](nil)),
-		"*sim_test.Widget is not a stored kind": c.Run("b", idle, pods, reactors.For[*Widget]()),
+		"needs a name":                          c.AddController("", idle, pods),
+		"is running already":                    c.AddController("a", idle, pods),
+		"the controller is nil":                 c.AddController("b", nil, pods),
+		"it watches nothing":                    c.AddController("b", idle),
+		"a Watch is empty":                      c.AddController("b", idle, reactors.Watch{}),
+		"the function of Mapped is nil":         c.AddController("b", idle, reactors.Mapped[*corev1.Pod](nil)),
+		"*sim_test.Widget is not a stored kind": c.AddController("b", idle, pods, reactors.For[*Widget]()),
 	} {
 		require.ErrorContains(t, err, want)
 	}

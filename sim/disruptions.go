@@ -36,8 +36,8 @@ func (c *Cluster) CrashPods(selectors ...PodSelector) error {
 }
 
 // Pause holds back the work of a controller until [Cluster.Resume]; Settle does not wait for it. The controller is a
-// built-in one, the name of one that [Cluster.Run] started, or corev1.DefaultSchedulerName. It may be paused already.
-func (c *Cluster) Pause(controller reactors.BuiltIn) error {
+// built-in one, the name of one that [Cluster.AddController] started, or corev1.DefaultSchedulerName. It may be paused already.
+func (c *Cluster) Pause(controller reactors.ControllerName) error {
 	return c.onController("Pause", string(controller), func(name string) {
 		if c.engine.Loop.Pause(name) {
 			c.noteController(name, "Pause", "its work waits")
@@ -46,7 +46,7 @@ func (c *Cluster) Pause(controller reactors.BuiltIn) error {
 }
 
 // Resume has a controller catch up, if it is paused.
-func (c *Cluster) Resume(controller reactors.BuiltIn) error {
+func (c *Cluster) Resume(controller reactors.ControllerName) error {
 	return c.onController("Resume", string(controller), c.resume)
 }
 
@@ -59,7 +59,7 @@ func (c *Cluster) resume(name string) {
 func (c *Cluster) onController(method, name string, f func(string)) error {
 	if err := c.engine.Do(func() error {
 		if !c.engine.Loop.HasOwner(name) {
-			return errors.New("the cluster runs no such controller: use a constant such as reactors.DeploymentController, or a name given to Run")
+			return errors.New("the cluster runs no such controller: use a constant such as reactors.DeploymentController, or a name given to AddController")
 		}
 		f(name)
 		return nil

@@ -55,7 +55,7 @@ func TestAFixtureCrashesOnceItIsHandedOver(t *testing.T) {
 }
 
 func TestAPausedControllerCatchesUp(t *testing.T) {
-	for _, controller := range []reactors.BuiltIn{reactors.DeploymentController, reactors.ReplicaSetController, corev1.DefaultSchedulerName} {
+	for _, controller := range []reactors.ControllerName{reactors.DeploymentController, reactors.ReplicaSetController, corev1.DefaultSchedulerName} {
 		c, settled := onOneNode(t)
 		settled(c.Pause(controller))
 		settled(c.Pause(controller))
@@ -74,7 +74,7 @@ func TestPauseReachesLateStartersAndYourOwn(t *testing.T) {
 	c := stepped(t, sim.WithNodes(1), sim.WithoutControllers(reactors.ReplicaSetController))
 	require.ErrorContains(t, c.Pause(reactors.ReplicaSetController), "no such controller")
 	require.ErrorContains(t, c.Resume("mine"), "no such controller")
-	require.NoError(t, c.Run("mine", reactors.ControllerFunc(onePod), reactors.For[*appsv1.ReplicaSet]()))
+	require.NoError(t, c.AddController("mine", reactors.ControllerFunc(onePod), reactors.For[*appsv1.ReplicaSet]()))
 	require.NoError(t, c.Pause("mine"))
 	require.NoError(t, c.Pause(reactors.ResourceQuotaController))
 	require.NoError(t, c.Add(sim.ReplicaSet("set", 1)))
@@ -90,7 +90,7 @@ func TestPauseReachesLateStartersAndYourOwn(t *testing.T) {
 
 // Controllers must cope with calls that come late, about objects that have gone meanwhile.
 func TestTheClusterRecoversFromAnyPause(t *testing.T) {
-	for _, controller := range []reactors.BuiltIn{
+	for _, controller := range []reactors.ControllerName{
 		reactors.ReplicaSetController, reactors.DeploymentController, reactors.DaemonSetController, reactors.DisruptionController,
 		reactors.GarbageCollectorController, reactors.NodeLifecycleController, reactors.TaintEvictionController, reactors.PodGarbageCollectorController,
 		reactors.NodeIPAMController, reactors.HorizontalPodAutoscalerController, reactors.ResourceQuotaController, corev1.DefaultSchedulerName,

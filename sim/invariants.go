@@ -90,8 +90,10 @@ func judge[T Object](e *engine.Engine, name string, version *kinds.Resource, ent
 	if err != nil {
 		return err
 	}
-	misuse := reactors.RunHook(e, name, func(h reactors.Handle) {
-		write.Handle = h
+	loan := e.Lend()
+	defer loan.End()
+	write.Handle = reactors.Handle(loan)
+	misuse := e.RunHook(name, func() {
 		if refusal := check(write); refusal != nil {
 			err = errors.New(refusal.Error()) // its Error method is the user's code too
 		}

@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/fakecluster/fakecluster/internal/component"
 	"github.com/fakecluster/fakecluster/internal/fault"
-	"github.com/fakecluster/fakecluster/reactors"
 )
 
 // Code that is killed every time must neither stop the clock nor run for ever.
@@ -24,7 +24,7 @@ const (
 // A Process is one run of the code that [Cluster.Launch] was given. Its clients die with it.
 type Process struct {
 	name   string
-	plane  *reactors.ControlPlane
+	plane  component.Doors
 	client *fake.Clientset
 }
 

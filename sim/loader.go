@@ -22,7 +22,6 @@ import (
 	"github.com/fakecluster/fakecluster/internal/manifest"
 	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/store"
-	"github.com/fakecluster/fakecluster/reactors"
 )
 
 // A loader is one load into one cluster.
@@ -107,7 +106,7 @@ func (l *loader) run() error {
 		l.engine.Warn(engine.Warning{Message: assumptions})
 	}
 	if l.snapshot || dump.DecidesDefaultClass(objects) {
-		reactors.RetireDefaultClass(l.engine)
+		l.plane.RetireDefaultClass()
 	}
 	dump.Revive(l.engine, l.pods)
 	for _, note := range l.notes {

@@ -13,7 +13,6 @@ import (
 	"github.com/fakecluster/fakecluster/internal/bubble"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/replay"
-	"github.com/fakecluster/fakecluster/reactors"
 )
 
 const (
@@ -35,7 +34,7 @@ type config struct {
 	objects     []runtime.Object
 	schemes     []registration
 	compiler    kinds.SchemaCompiler
-	without     []reactors.BuiltIn
+	without     []string
 	invariants  []Invariant
 	apiOnly     bool
 	speed       float64

@@ -63,7 +63,7 @@ func TestABuildFollowsItsPod(t *testing.T) {
 	scheme := runtime.NewScheme()
 	scheme.AddKnownTypes(buildKind.GroupVersion(), &Build{})
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
-		require.NoError(t, c.Run("build-controller", reactors.ControllerFunc(runBuild), reactors.For[*Build](), reactors.OwnedBy[*Build, *corev1.Pod]()))
+		require.NoError(t, c.AddController("build-controller", reactors.ControllerFunc(runBuild), reactors.For[*Build](), reactors.OwnedBy[*Build, *corev1.Pod]()))
 		require.NoError(t, c.Script(sim.Image("good"), kubeletsim.ExitsAfter(time.Minute, 0)))
 		require.NoError(t, c.Script(sim.Image("broken"), kubeletsim.ExitsAfter(time.Minute, 2)))
 		for _, name := range []string{"broken", "endless", "good"} {

@@ -49,7 +49,7 @@ func unidle(c reactors.Client, key types.NamespacedName) error {
 
 func TestAnIdledServiceWakesWhenItIsWanted(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
-		require.NoError(t, c.Run("unidler", reactors.ControllerFunc(unidle), reactors.Mapped(wanted)))
+		require.NoError(t, c.AddController("unidler", reactors.ControllerFunc(unidle), reactors.Mapped(wanted)))
 		service := sim.Service("web")
 		service.Annotations = map[string]string{idledTarget: "web", idledReplicas: "2"}
 		require.NoError(t, c.Add(sim.Deployment("web", 0), service))

@@ -18,7 +18,7 @@ import (
 
 func TestOperatorEndsTheSameUnderFaults(t *testing.T) {
 	scheme := newScheme(t)
-	base, err := props.Manifests("config/crd/bases")
+	base, err := props.ReadManifests("config/crd/bases")
 	require.NoError(t, err)
 	base = append(base, &webv1.Website{
 		ObjectMeta: metav1.ObjectMeta{Name: "shop"},
@@ -26,7 +26,7 @@ func TestOperatorEndsTheSameUnderFaults(t *testing.T) {
 	})
 
 	props.Controller(func(ctx context.Context, r *props.Run) error {
-		mgr, err := ctrl.NewManager(r.Config, ctrl.Options{
+		mgr, err := ctrl.NewManager(r.RESTConfig, ctrl.Options{
 			Scheme:     scheme,
 			Metrics:    metricsserver.Options{BindAddress: "0"},
 			Controller: config.Controller{SkipNameValidation: new(true)},

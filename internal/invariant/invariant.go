@@ -12,7 +12,7 @@ import (
 // A Cluster is what a rule may read.
 type Cluster struct {
 	*engine.Engine
-	// Lingers is kubeletsim.Kubelets.Lingers, or nil if there are no kubelets.
+	// Lingers is that of the kubelets, or nil if there are no kubelets.
 	Lingers func(*corev1.Pod) (stillRuns func() bool)
 }
 

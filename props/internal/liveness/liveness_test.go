@@ -34,7 +34,7 @@ func workloads() []runtime.Object {
 }
 
 func TestAControllerThatIsOffIsNoticed(t *testing.T) {
-	for controller, want := range map[reactors.BuiltIn]string{
+	for controller, want := range map[reactors.ControllerName]string{
 		reactors.DeploymentController:       "Deployment default/web: its controller has not observed generation 1",
 		reactors.ReplicaSetController:       "ReplicaSet default/web-",
 		reactors.StatefulSetController:      "StatefulSet default/db",
@@ -81,7 +81,7 @@ func TestAPodThatNobodyRemovesIsNoticed(t *testing.T) {
 func TestAFightWithAComponentIsNoticed(t *testing.T) {
 	c := start(t)
 	require.NoError(t, c.Add(sim.Deployment("web", 0)))
-	require.NoError(t, c.Run("rival", reactors.ControllerFunc(func(client reactors.Client, key types.NamespacedName) error {
+	require.NoError(t, c.AddController("rival", reactors.ControllerFunc(func(client reactors.Client, key types.NamespacedName) error {
 		client.RequeueAfter(5 * time.Second)
 		d := reactors.Get[*appsv1.Deployment](client.Handle, key.String())
 		if client.Handle.Now().Unix()%10 < 5 == d.Spec.Paused {
