@@ -46,21 +46,22 @@ func StartPods(ctx context.Context, c kubernetes.Interface, pod *corev1.Pod, n i
 	return b.result("wait for", b.await(ctx, matchingLabels(&metav1.LabelSelector{MatchLabels: b.sharedLabels})))
 }
 
-// RunPod creates a pod, waits for it as [StartPods] does, and returns its node, even on error if it has one.
-func RunPod(ctx context.Context, c kubernetes.Interface, pod *corev1.Pod, opts ...Option) (node string, err error) {
+// RunPod creates a pod, waits for it as [StartPods] does, and returns it as last seen,
+// with its name and node. That is nil only if it was not created.
+func RunPod(ctx context.Context, c kubernetes.Interface, pod *corev1.Pod, opts ...Option) (*corev1.Pod, error) {
 	b, err := newBarePods(ctx, c, pod, "pod", opts)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	b.podTolerance = 0
 	pod = pod.DeepCopy()
 	if err := b.add(b.createNew(ctx, b.api, pod)); err != nil {
 		_, err = b.result("create", err)
-		return "", err
+		return nil, err
 	}
 	b.subject = fmt.Sprintf("pod %s/%s", b.namespace, pod.Name)
 	_, err = b.result("wait for", b.await(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()}))
-	return b.node, err
+	return b.latest, err
 }
 
 type barePods struct {
@@ -68,7 +69,7 @@ type barePods struct {
 	api          kindClient
 	created      map[podIdentity]PodID
 	sharedLabels map[string]string // as admission left them
-	node         string            // of one of the pods
+	latest       *corev1.Pod       // one of the pods, as last seen
 }
 
 func newBarePods(ctx context.Context, c kubernetes.Interface, pod *corev1.Pod, noun string, opts []Option) (*barePods, error) {
@@ -113,6 +114,7 @@ func (b *barePods) add(obj metav1.Object, err error) error {
 		return err
 	}
 	pod := obj.(*corev1.Pod)
+	b.latest = pod
 	if len(b.created) == 0 {
 		b.sharedLabels = pod.Labels
 	}
@@ -147,7 +149,7 @@ func (b *barePods) await(ctx context.Context, list metav1.ListOptions) error {
 		}
 		pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !g.counts(&pod) })
 		if len(pods) > 0 {
-			b.node = pods[0].Spec.NodeName
+			b.latest = &pods[0]
 		}
 		if err := b.report(Startup(pods, g.expected), ""); err != nil {
 			return true, err

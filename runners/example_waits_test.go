@@ -93,7 +93,7 @@ func ExampleCreatePods() {
 	pods, _ := runners.CreatePods(context.Background(), c.Client(), []runners.PodBatch{
 		{Namespace: "default", Count: 2, Strategy: runners.PodsLike(sim.Pod("load"))},
 		{Namespace: "kube-system", Count: 1, Strategy: runners.PodsLike(sim.Pod("agent"))},
-	}, runners.WithClock(c.Clock()), runners.WithParallelism(8))
+	}, runners.WithClock(c.Clock()), runners.WithConcurrency(8))
 
 	for _, pod := range pods {
 		fmt.Println(pod.Namespace, pod.Name)

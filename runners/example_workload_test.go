@@ -35,7 +35,7 @@ func ExampleRunObject() {
 	defer c.Close()
 
 	fmt.Println(runners.RunObject(context.Background(), c.Client(), sim.DaemonSet("agent"), runners.WithClock(c.Clock())))
-	// Output: 2 of 2 ready <nil>
+	// Output: daemonset default/agent 2 of 2 ready <nil>
 }
 
 func ExampleWait() {
@@ -78,7 +78,8 @@ func ExampleRunPod() {
 	c, _ := sim.New(sim.WithNodes(1, sim.Capacity("cpu", "1")), sim.WithNodes(1))
 	defer c.Close()
 
-	fmt.Println(runners.RunPod(context.Background(), c.Client(), sim.Pod("big", sim.Requests("cpu", "4")), runners.WithClock(c.Clock())))
+	pod, err := runners.RunPod(context.Background(), c.Client(), sim.Pod("big", sim.Requests("cpu", "4")), runners.WithClock(c.Clock()))
+	fmt.Println(pod.Spec.NodeName, err)
 	// Output: node-2 <nil>
 }
 

@@ -30,7 +30,7 @@ type config struct {
 	clock             Clock
 	timeout, interval time.Duration
 	logger            *slog.Logger
-	parallelism       int
+	concurrency       int
 	start             *time.Time // of the timeout, if several loops share it
 
 	progress     func(StartupStatus)
@@ -55,8 +55,8 @@ func WithPollInterval(d time.Duration) Option { return Option{func(c *config) { 
 // WithLogger has a runner log what it does. By default it logs nothing.
 func WithLogger(logger *slog.Logger) Option { return Option{func(c *config) { c.logger = logger }} }
 
-// WithParallelism bounds how many calls are under way at once, where a runner makes many. The default is 16.
-func WithParallelism(n int) Option { return Option{func(c *config) { c.parallelism = n }} }
+// WithConcurrency bounds how many calls are under way at once, where a runner makes many. The default is 16.
+func WithConcurrency(n int) Option { return Option{func(c *config) { c.concurrency = n }} }
 
 // WithProgress has f called with the result of each poll, on the caller's goroutine.
 func WithProgress(f func(StartupStatus)) Option { return Option{func(c *config) { c.progress = f }} }
@@ -95,7 +95,7 @@ func WithLogDump(f func(ctx context.Context, pod *corev1.Pod, container string))
 }
 
 func newConfig(opts []Option) (*config, error) {
-	c := &config{clock: polling.SystemClock{}, timeout: 10 * time.Minute, interval: time.Second, parallelism: 16, stallTimeout: 5 * time.Minute}
+	c := &config{clock: polling.SystemClock{}, timeout: 10 * time.Minute, interval: time.Second, concurrency: 16, stallTimeout: 5 * time.Minute}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(c)
@@ -106,8 +106,8 @@ func newConfig(opts []Option) (*config, error) {
 		return nil, errors.New("runners: the clock is nil")
 	case c.timeout <= 0 || c.interval <= 0:
 		return nil, fmt.Errorf("runners: the timeout (%s) and the poll interval (%s) must be positive", c.timeout, c.interval)
-	case c.parallelism <= 0:
-		return nil, fmt.Errorf("runners: the parallelism (%d) must be positive", c.parallelism)
+	case c.concurrency <= 0:
+		return nil, fmt.Errorf("runners: the concurrency (%d) must be positive", c.concurrency)
 	case c.stallTimeout <= 0:
 		return nil, fmt.Errorf("runners: the stall timeout (%s) must be positive", c.stallTimeout)
 	case c.podTolerance < 0 || c.maxRestarts != nil && *c.maxRestarts < 0:

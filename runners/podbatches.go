@@ -54,7 +54,7 @@ func PodsLike(template *corev1.Pod, claims ...*corev1.PersistentVolumeClaim) Pod
 	}
 }
 
-// CreatePods creates the batches' pods, each after its claims, with at most [WithParallelism] calls under way.
+// CreatePods creates the batches' pods, each after its claims, with at most [WithConcurrency] calls under way.
 // It does not wait for them to start. If a name is taken it creates nothing; at any other
 // refusal it stops. It returns the pods that it created, in the batches' order, even on error.
 func CreatePods(ctx context.Context, c kubernetes.Interface, batches []PodBatch, opts ...Option) ([]*corev1.Pod, error) {

@@ -122,7 +122,7 @@ func TestAJobDeletedLongBeforeItsTTLHasNotStarted(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 		job := sim.Job("a")
 		job.Spec.TTLSecondsAfterFinished = ptr.To[int32](3600)
-		_, err := runners.RunObject(t.Context(), c.Client(), job, atPoll(2, func() {
+		_, _, err := runners.RunObject(t.Context(), c.Client(), job, atPoll(2, func() {
 			require.NoError(t, runners.Stop(t.Context(), c.Client(), runners.Ref{Kind: runners.Job, Name: "a"}))
 		}))
 		require.ErrorIs(t, err, runners.ErrDeleted)
@@ -242,7 +242,7 @@ func TestSlowCallsOnASteppedClusterUseUpTheTimeout(t *testing.T) {
 	defer c.Close()
 	injected(t, c, sim.Calls{Verbs: []string{"create"}}, sim.Latency(2*time.Second))
 	pods, err := runners.CreatePods(t.Context(), c.Client(), []runners.PodBatch{{Count: 50, Strategy: runners.PodsLike(sim.Pod("p"))}},
-		runners.WithClock(c.Clock()), runners.WithTimeout(5*time.Second), runners.WithParallelism(1))
+		runners.WithClock(c.Clock()), runners.WithTimeout(5*time.Second), runners.WithConcurrency(1))
 	require.ErrorIs(t, err, runners.ErrTimeout)
 	require.Len(t, pods, 3)
 }

@@ -56,7 +56,7 @@ func (c *config) inRounds(ctx context.Context, chores []*chore, eager bool) erro
 func (c *config) round(ctx context.Context, chores []*chore, eager bool) {
 	var halt atomic.Bool
 	var workers sync.WaitGroup
-	slots := make(chan struct{}, min(c.parallelism, len(chores)))
+	slots := make(chan struct{}, min(c.concurrency, len(chores)))
 	for _, ch := range chores {
 		if slots <- struct{}{}; ctx.Err() != nil || halt.Load() || c.overdue() {
 			break

@@ -24,35 +24,38 @@ func Run(ctx context.Context, c kubernetes.Interface, w Workload, opts ...Option
 	if err != nil {
 		return StartupStatus{}, err
 	}
-	return RunObject(ctx, c, obj, opts...)
+	_, status, err := RunObject(ctx, c, obj, opts...)
+	return status, err
 }
 
 // RunObject is [Run] for a ready-made object of one of the six kinds, such as an *appsv1.Deployment.
-// It completes a generateName, but does not return the name: give one that you need to know.
-func RunObject(ctx context.Context, c kubernetes.Interface, obj runtime.Object, opts ...Option) (StartupStatus, error) {
+// The Ref names it, with any generateName completed, even on error. It is zero if nothing was created.
+func RunObject(ctx context.Context, c kubernetes.Interface, obj runtime.Object, opts ...Option) (Ref, StartupStatus, error) {
 	if arguments.IsNil(obj) {
-		return StartupStatus{}, errors.New("runners: the object must not be nil")
+		return Ref{}, StartupStatus{}, errors.New("runners: the object must not be nil")
 	}
 	kind, err := kindOfWorkload(obj)
 	if err != nil {
-		return StartupStatus{}, err
+		return Ref{}, StartupStatus{}, err
 	}
 	workload := obj.DeepCopyObject().(metav1.Object)
 	ref := Ref{Kind: kind, Namespace: workload.GetNamespace(), Name: nameOrPattern(workload)}
 	o, err := ref.operation(ctx, c, opts)
 	if err != nil {
-		return StartupStatus{}, err
+		return Ref{}, StartupStatus{}, err
 	}
 	created, err := o.createNew(ctx, ref.client(c), workload)
 	if err != nil {
-		return o.result("create", err)
+		status, err := o.result("create", err)
+		return Ref{}, status, err
 	}
-	ref.Name = created.GetName()
+	ref.Namespace, ref.Name = created.GetNamespace(), created.GetName()
 	o.subject = ref.String()
 	o.logger.Info("created", "workload", o.subject)
 	w := newWorkloadWait(o, ref)
 	w.seen, w.monitor.fresh = created, true
-	return o.result("wait for", w.run(ctx))
+	status, err := o.result("wait for", w.run(ctx))
+	return ref, status, err
 }
 
 // Wait waits until a workload has as many pods as it asks for, all of the wanted revision, Ready

@@ -254,7 +254,7 @@ func TestSlowButSteadyIsNoStall(t *testing.T) {
 		require.NoError(t, c.Script(sim.Labeled("app", "db"), kubeletsim.ReadyAfter(20*time.Second)))
 		db := sim.StatefulSet("db", 5)
 		db.Spec.MinReadySeconds = 40
-		_, err := runners.RunObject(t.Context(), c.Client(), db, runners.WithStallTimeout(30*time.Second))
+		_, _, err := runners.RunObject(t.Context(), c.Client(), db, runners.WithStallTimeout(30*time.Second))
 		require.NoError(t, err)
 		require.EqualValues(t, 5, sim.Get[*appsv1.StatefulSet](c, "db").Status.AvailableReplicas)
 	}, sim.WithNodes(1))
@@ -263,7 +263,7 @@ func TestSlowButSteadyIsNoStall(t *testing.T) {
 func TestAFailedWaitSaysWhatItLastSaw(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 		ctx, client, big := t.Context(), c.Client(), runners.Ref{Kind: runners.Deployment, Name: "big"}
-		_, err := runners.RunObject(ctx, client, sim.Deployment("big", 2, sim.Requests("cpu", "5")), runners.WithTimeout(time.Minute))
+		_, _, err := runners.RunObject(ctx, client, sim.Deployment("big", 2, sim.Requests("cpu", "5")), runners.WithTimeout(time.Minute))
 		require.ErrorIs(t, err, runners.ErrTimeout)
 		require.ErrorContains(t, err, "after 1m0s: 1 of 2 ready, 1 waiting for a node; 1 × Unschedulable: 0/1 nodes are available: 1 Insufficient cpu.")
 
@@ -286,17 +286,18 @@ func TestAFailedWaitSaysWhatItLastSaw(t *testing.T) {
 		require.NoError(t, c.Script(sim.Labeled("app", "bad"), kubeletsim.NeverReady(), kubeletsim.ExitsAfter(time.Second, 3)))
 		job := sim.Job("bad")
 		job.Spec.BackoffLimit = ptr.To[int32](2)
-		status, err := runners.RunObject(ctx, client, job)
+		_, status, err := runners.RunObject(ctx, client, job)
 		require.ErrorIs(t, err, runners.ErrFailed)
 		require.ErrorContains(t, err, "BackoffLimitExceeded")
 		require.Equal(t, 3, status.Inactive)
 
 		pod := sim.Pod("bad")
 		pod.Spec.RestartPolicy = corev1.RestartPolicyNever
-		node, err := runners.RunPod(ctx, client, pod)
+		pod, err = runners.RunPod(ctx, client, pod)
 		require.ErrorIs(t, err, runners.ErrFailed)
 		require.ErrorContains(t, err, "exited with 3")
-		require.Equal(t, "node-1", node)
+		require.Equal(t, "node-1", pod.Spec.NodeName)
+		require.Equal(t, corev1.PodFailed, pod.Status.Phase)
 	}, sim.WithNodes(1))
 }
 
@@ -352,8 +353,8 @@ func TestBadArgumentsMakeNoCalls(t *testing.T) {
 			"canceled":               second(runners.Run(cancelled, client, w)),
 			"must be positive":       second(runners.Run(ctx, client, w, runners.WithPollInterval(0))),
 			"limit on restarts":      second(runners.Run(ctx, client, w, runners.WithMaxRestarts(-1))),
-			"object must not be nil": second(runners.RunObject(ctx, client, (*appsv1.Deployment)(nil))),
-			"*v1.Pod is not":         second(runners.RunObject(ctx, client, sim.Pod("a"))),
+			"object must not be nil": third(runners.RunObject(ctx, client, (*appsv1.Deployment)(nil))),
+			"*v1.Pod is not":         third(runners.RunObject(ctx, client, sim.Pod("a"))),
 			"(-2) must not":          second(runners.Scale(ctx, client, w.Ref(), -2)),
 			"(-3) must not":          second(runners.StartPods(ctx, client, sim.Pod("a"), -3)),
 			"pod must not be nil":    second(runners.StartPods(ctx, client, nil, 1)),
@@ -365,3 +366,20 @@ func TestBadArgumentsMakeNoCalls(t *testing.T) {
 		require.Empty(t, client.Actions())
 	})
 }
+
+func TestRunObjectNamesWhatItCreated(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		web := sim.Deployment("web", 2, sim.Requests("cpu", "5"))
+		web.Namespace, web.Name, web.GenerateName = "", "", "web-"
+		ref, _, err := runners.RunObject(t.Context(), c.Client(), web, runners.WithTimeout(time.Minute))
+		require.ErrorIs(t, err, runners.ErrTimeout)
+		require.Equal(t, runners.Ref{Kind: runners.Deployment, Namespace: "default", Name: sim.List[*appsv1.Deployment](c)[0].Name}, ref)
+
+		web.Name = ref.Name
+		ref, _, err = runners.RunObject(t.Context(), c.Client(), web)
+		require.Error(t, err)
+		require.Zero(t, ref, "a clean-up must not stop somebody else's workload")
+	}, sim.WithNodes(1))
+}
+
+func third(_ runners.Ref, _ runners.StartupStatus, err error) error { return err }

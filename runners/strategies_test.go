@@ -40,7 +40,7 @@ func TestNodesAreRestoredThroughConflictsAndLostReplies(t *testing.T) {
 			for _, fault := range []sim.Fault{sim.Conflict(), sim.LostReply(), sim.ServerError()} {
 				injected(t, c, sim.Calls{Verbs: []string{"patch"}, Chance: 0.3}, fault)
 			}
-			prepared, err := runners.PrepareNodes(t.Context(), c.Client(), widgetStrategy(), runners.WithParallelism(1))
+			prepared, err := runners.PrepareNodes(t.Context(), c.Client(), widgetStrategy(), runners.WithConcurrency(1))
 			require.NoError(t, err)
 			for _, node := range sim.List[*corev1.Node](c) {
 				require.Equal(t, "new", node.Labels["example.com/tier"])
@@ -61,7 +61,7 @@ func TestCleanUpLeavesWhatOthersDid(t *testing.T) {
 		injected(t, c, sim.Calls{Verbs: []string{"patch"}, Times: 1}, sim.Before(func(sim.Call) {
 			require.NoError(t, patchNode(c, `{"metadata":{"labels":{"added":"yes"}},"spec":{"taints":[{"key":"theirs","effect":"NoSchedule"}]}}`))
 		}))
-		prepared, err := runners.PrepareNodes(t.Context(), c.Client(), widgetStrategy(), runners.WithParallelism(1))
+		prepared, err := runners.PrepareNodes(t.Context(), c.Client(), widgetStrategy(), runners.WithConcurrency(1))
 		require.NoError(t, err)
 		require.NoError(t, patchNode(c, `{"metadata":{"labels":{"example.com/tier":"theirs"}}}`))
 		require.NoError(t, c.RemoveNode("node-2"))
@@ -111,7 +111,7 @@ func TestCreatePodsBoundsItsCallsAndCreatesEachOnce(t *testing.T) {
 		template, creates := sim.Pod("p"), sim.Calls{Verbs: []string{"create"}}
 		injected(t, c, creates, sim.Latency(time.Second))
 		start := time.Now()
-		pods, err := runners.CreatePods(t.Context(), c.Client(), []runners.PodBatch{{Count: 12, Strategy: runners.PodsLike(template)}}, runners.WithParallelism(4))
+		pods, err := runners.CreatePods(t.Context(), c.Client(), []runners.PodBatch{{Count: 12, Strategy: runners.PodsLike(template)}}, runners.WithConcurrency(4))
 		require.NoError(t, err)
 		require.Len(t, pods, 12)
 		require.Equal(t, 3*time.Second, time.Since(start).Round(time.Second))
@@ -137,7 +137,7 @@ func TestCreatePodsStopsAtARefusal(t *testing.T) {
 				pod.Spec.Containers = nil
 			}
 			return pod, nil
-		}}}, runners.WithParallelism(1))
+		}}}, runners.WithConcurrency(1))
 		require.True(t, apierrors.IsInvalid(err), "%v", err)
 		require.Len(t, pods, 2)
 		require.Len(t, c.Pods(), 2)

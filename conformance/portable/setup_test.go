@@ -57,7 +57,7 @@ func TestSetUpPodsInSeveralNamespaces(t *testing.T) {
 			{Namespace: b.ns, Count: 20, Strategy: runners.PodsLike(pod)},
 		}
 
-		pods, err := runners.CreatePods(b.ctx, b.client, batches, runners.WithParallelism(4))
+		pods, err := runners.CreatePods(b.ctx, b.client, batches, runners.WithConcurrency(4))
 
 		require.NoError(t, err)
 		require.Len(t, pods, 22)

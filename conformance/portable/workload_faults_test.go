@@ -254,7 +254,7 @@ func TestOldFaultQuickJobIsNeverSeenToStart(t *testing.T) {
 				})
 			})
 
-			_, err := runners.RunObject(b.ctx, b.client, job, workloadOptions(miss)...)
+			_, _, err := runners.RunObject(b.ctx, b.client, job, workloadOptions(miss)...)
 
 			require.NoError(t, err, name)
 		}
@@ -360,7 +360,7 @@ func TestWorkloadCountsOnlyItsOwnPods(t *testing.T) {
 		require.NoError(t, err)
 		obj.(*appsv1.ReplicaSet).Spec.Template.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/hold"}}
 
-		status, err := runners.RunObject(b.ctx, b.client, obj, workloadOptions(runners.WithTimeout(2*time.Second))...)
+		_, status, err := runners.RunObject(b.ctx, b.client, obj, workloadOptions(runners.WithTimeout(2*time.Second))...)
 		require.ErrorIs(t, err, runners.ErrTimeout)
 		require.Zero(t, status.Ready)
 

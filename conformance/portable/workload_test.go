@@ -180,7 +180,7 @@ func TestWorkloadUpdatesAndRollbacksAreNoFaults(t *testing.T) {
 				if test.edit != nil {
 					test.edit(obj)
 				}
-				_, err = runners.RunObject(b.ctx, b.client, obj, workloadOptions()...)
+				_, _, err = runners.RunObject(b.ctx, b.client, obj, workloadOptions()...)
 				require.NoError(t, err)
 
 				for _, image := range []string{"v2", "v1"} {
@@ -230,7 +230,8 @@ func TestWorkloadBarePods(t *testing.T) {
 		for range 2 {
 			got, err := runners.RunPod(b.ctx, b.client, pod, workloadOptions()...)
 			require.NoError(t, err)
-			require.Equal(t, node, got)
+			require.Equal(t, node, got.Spec.NodeName)
+			require.Regexp(t, `^load-\w{5}$`, got.Name)
 			status, err = runners.StartPods(b.ctx, b.client, pod, 2, workloadOptions()...)
 			require.NoError(t, err)
 			require.Equal(t, 2, status.Ready)
