@@ -8,6 +8,7 @@ package props
 //	fmt.Errorf("%w: %d claims are left", props.Property("claims-leaked"), n)
 type Property string
 
+// Error returns the name.
 func (p Property) Error() string { return string(p) }
 
 // The properties of every check.

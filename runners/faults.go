@@ -67,6 +67,7 @@ type RestartError struct {
 	Containers []ContainerRestarts
 }
 
+// Error names the containers that restarted.
 func (e *RestartError) Error() string {
 	return fmt.Sprintf("%v (%d, and WithMaxRestarts allows %d): %s", ErrTooManyRestarts, e.Restarts, e.Limit, firstFew(e.Containers))
 }
@@ -87,6 +88,7 @@ type PodDiffError struct {
 	cause error
 }
 
+// Error names the pods that came and went.
 func (e *PodDiffError) Error() string {
 	return fmt.Sprintf("%v (%d lost, %d surplus; see WithPodTolerance): lost [%s], added [%s]", e.cause, len(e.Lost), e.Surplus, firstFew(e.Lost), firstFew(e.Added))
 }
@@ -102,6 +104,7 @@ type StallError struct {
 	obstacle string
 }
 
+// Error says how long the pods stood still, and why.
 func (e *StallError) Error() string {
 	return fmt.Sprintf("%v for %s (see WithStallTimeout): %s%s", ErrNoProgress, e.For.Round(time.Millisecond), e.Status, e.obstacle)
 }

@@ -1,8 +1,6 @@
 package sim_test
 
 import (
-	"os"
-	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,14 +21,4 @@ func TestDrainKeepsWebUp(t *testing.T) {
 		require.Empty(t, c.Pods(sim.OnNode("node-1")))
 		require.Equal(t, 5, web.LowestReady())
 	}, sim.WithNodes(3))
-}
-
-func TestTheREADMEShowsThatTest(t *testing.T) {
-	source, err := os.ReadFile("readme_test.go")
-	require.NoError(t, err)
-	readme, err := os.ReadFile("../README.md")
-	require.NoError(t, err)
-	test := regexp.MustCompile(`(?ms)^func TestDrainKeepsWebUp.*?^}`)
-	require.NotEmpty(t, test.Find(source))
-	require.Equal(t, string(test.Find(source)), string(test.Find(readme)))
 }

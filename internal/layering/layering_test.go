@@ -22,7 +22,7 @@ func sources(t *testing.T) map[string]*ast.File {
 	root, files := os.DirFS("../.."), map[string]*ast.File{}
 	require.NoError(t, fs.WalkDir(root, ".", func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") && !strings.HasPrefix(path, "examples/") {
-			files[path], err = parser.ParseFile(token.NewFileSet(), "../../"+path, nil, parser.SkipObjectResolution)
+			files[path], err = parser.ParseFile(token.NewFileSet(), "../../"+path, nil, parser.SkipObjectResolution|parser.ParseComments)
 		}
 		return err
 	}))
