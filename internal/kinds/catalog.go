@@ -56,6 +56,9 @@ func (c *Catalog) Edition() *Edition { return c.current.Load() }
 // All returns every resource, the built-in ones first.
 func (e *Edition) All() []*Resource { return append(slices.Clip(All()), e.custom...) }
 
+// Custom returns the resources that are not built in. The slice is shared.
+func (e *Edition) Custom() []*Resource { return e.custom }
+
 // Checkpoint returns a function that undoes every later Define.
 func (c *Catalog) Checkpoint() (undo func()) {
 	edition := c.Edition()

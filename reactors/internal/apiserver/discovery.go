@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,8 +19,10 @@ func Version() *version.Info {
 
 // ServedResources returns what the server serves, by group version: the core group,
 // the other built-in ones, and then the custom ones, each with its preferred version first.
-func ServedResources(edition *kinds.Edition) (versions [][]*kinds.Resource) {
-	resources := slices.DeleteFunc(slices.Clone(edition.All()), func(r *kinds.Resource) bool { return !Served(r) })
+func ServedResources(edition *kinds.Edition) [][]*kinds.Resource { return byVersion(edition.All()) }
+
+func byVersion(all []*kinds.Resource) (versions [][]*kinds.Resource) {
+	resources := slices.DeleteFunc(slices.Clone(all), func(r *kinds.Resource) bool { return !Served(r) })
 	builtIn := map[string]int{}
 	for _, r := range resources {
 		if r.Definition == nil {
@@ -43,9 +46,47 @@ func ServedResources(edition *kinds.Edition) (versions [][]*kinds.Resource) {
 
 func newerFirst(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) }
 
+// builtInDiscovery is made once, since each fake client needs it. It must be copied.
+var builtInDiscovery = sync.OnceValue(func() []*metav1.APIResourceList { return describeAll(kinds.All()) })
+
 // Discovery describes ServedResources. The caller owns the result.
-func Discovery(edition *kinds.Edition) (lists []*metav1.APIResourceList) {
-	for _, resources := range ServedResources(edition) {
+func Discovery(edition *kinds.Edition) []*metav1.APIResourceList {
+	inBuiltInGroup := func(custom *kinds.Resource) bool {
+		return slices.ContainsFunc(kinds.All(), func(r *kinds.Resource) bool { return r.Group == custom.Group })
+	}
+	if slices.ContainsFunc(edition.Custom(), inBuiltInGroup) {
+		return describeAll(edition.All())
+	}
+	return append(copyLists(builtInDiscovery()), describeAll(edition.Custom())...)
+}
+
+// copyLists is a deep copy that takes the words of each list from one allocation.
+func copyLists(lists []*metav1.APIResourceList) []*metav1.APIResourceList {
+	copies := make([]*metav1.APIResourceList, len(lists), len(lists)+1) // metrics come next
+	for i, list := range lists {
+		resources, count := slices.Clone(list.APIResources), 0
+		for j := range resources {
+			count += len(resources[j].Verbs) + len(resources[j].ShortNames) + len(resources[j].Categories)
+		}
+		words := make([]string, 0, count)
+		own := func(shared []string) []string {
+			if shared == nil {
+				return nil
+			}
+			words = append(words, shared...)
+			return slices.Clip(words[len(words)-len(shared):])
+		}
+		for j := range resources {
+			r := &resources[j]
+			r.Verbs, r.ShortNames, r.Categories = own(r.Verbs), own(r.ShortNames), own(r.Categories)
+		}
+		copies[i] = &metav1.APIResourceList{GroupVersion: list.GroupVersion, APIResources: resources}
+	}
+	return copies
+}
+
+func describeAll(all []*kinds.Resource) (lists []*metav1.APIResourceList) {
+	for _, resources := range byVersion(all) {
 		list := &metav1.APIResourceList{GroupVersion: resources[0].GroupVersion().String()}
 		for _, r := range resources {
 			list.APIResources = append(list.APIResources, Describe(r)...)
