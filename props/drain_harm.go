@@ -6,11 +6,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/plain"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
@@ -108,7 +108,7 @@ func (j *drainJudge) judgeDisruption(pod *corev1.Pod, evicted bool) {
 		if evicted && !relabelled && j.budgets[store.KeyOf(budget)] == nil {
 			continue // the server has decided
 		}
-		selector, _ := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+		selector, _ := plain.Selector(budget.Spec.Selector)
 		pods := store.ViewOf[*corev1.Pod](j.engine.Store).List(store.Query{Namespace: pod.Namespace, Labels: selector})
 		if healthy := len(slices.DeleteFunc(pods, func(p *corev1.Pod) bool { return !podstate.Healthy(p) })); healthy < int(budget.Status.DesiredHealthy) {
 			j.fail(BudgetBypassed, "the drain removed %s past the budget %s, which needs %s and is left with %d",
@@ -122,7 +122,7 @@ func (j *drainJudge) budgetsOver(namespace string, podLabels labels.Set) []*poli
 	budgets := store.ViewOf[*policyv1.PodDisruptionBudget](j.engine.Store).List(store.Query{Namespace: namespace})
 	budgets = slices.DeleteFunc(budgets, func(b *policyv1.PodDisruptionBudget) bool { return j.budgets[store.KeyOf(b)] != nil })
 	return store.Sort(slices.DeleteFunc(slices.AppendSeq(budgets, maps.Values(j.budgets)), func(b *policyv1.PodDisruptionBudget) bool {
-		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
+		selector, err := plain.Selector(b.Spec.Selector)
 		return err != nil || b.Namespace != namespace || !selector.Matches(podLabels)
 	}))
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/plain"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
@@ -77,7 +78,7 @@ func (j *drainJudge) judgeShrinking(did string, e *trace.Entry, staying int) {
 	own := slices.DeleteFunc(slices.Clone(healthy), func(pod *corev1.Pod) bool { return !isNamespace && !j.descends(pod, e.Old) })
 	for _, pod := range own {
 		for _, budget := range j.budgetsOver(pod.Namespace, pod.Labels) {
-			selector, _ := metav1.LabelSelectorAsSelector(budget.Spec.Selector) // budgetsOver has tried it
+			selector, _ := plain.Selector(budget.Spec.Selector) // budgetsOver has tried it
 			covered := func(pods []*corev1.Pod) int {
 				return len(slices.DeleteFunc(slices.Clone(pods), func(p *corev1.Pod) bool {
 					return p.Namespace != budget.Namespace || !selector.Matches(labels.Set(p.Labels))

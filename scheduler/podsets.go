@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/fakecluster/fakecluster/internal/plain"
 )
 
 // A matcher selects pods, as an affinity term or a spread constraint does.
@@ -18,7 +20,7 @@ type matcher struct {
 
 // selectorOf parses a selector. Only a fixture's can be invalid, and then it matches nothing.
 func selectorOf(source *metav1.LabelSelector) labels.Selector {
-	if selector, err := metav1.LabelSelectorAsSelector(source); err == nil {
+	if selector, err := plain.Selector(source); err == nil {
 		return selector
 	}
 	return labels.Nothing()

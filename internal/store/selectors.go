@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/plain"
 )
 
 // Selectors answers the reverse of a label query: which budgets, or which
@@ -61,7 +62,7 @@ func (s *Selectors) set(key Key, source *metav1.LabelSelector) {
 			delete(s.byLabel, old.under)
 		}
 	}
-	if selector, err := metav1.LabelSelectorAsSelector(source); source != nil && err == nil {
+	if selector, err := plain.Selector(source); source != nil && err == nil {
 		s.add(key, source, selector)
 	}
 }

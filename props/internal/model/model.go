@@ -12,6 +12,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/plain"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
@@ -105,7 +106,7 @@ func Scaled(amount *intstr.IntOrString, total int, roundUp bool) int {
 
 // Selector converts a selector. One that makes no sense selects nothing.
 func Selector(given *metav1.LabelSelector) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(given)
+	selector, err := plain.Selector(given)
 	if err != nil {
 		return labels.Nothing()
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/plain"
 	"github.com/fakecluster/fakecluster/props/internal/draw"
 )
 
@@ -46,7 +47,7 @@ func (w *Workload) AnyBudget(limit, form, policy draw.Die) *policyv1.PodDisrupti
 
 // CoveredBy reports whether the budget selects the workload's pods.
 func (w *Workload) CoveredBy(budget *policyv1.PodDisruptionBudget) bool {
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+	selector, err := plain.Selector(budget.Spec.Selector)
 	return err == nil && selector.Matches(labels.Set(w.Template.Labels)) &&
 		cmp.Or(w.Namespace, metav1.NamespaceDefault) == cmp.Or(budget.Namespace, metav1.NamespaceDefault)
 }

@@ -11,15 +11,44 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/plain"
 	"github.com/fakecluster/fakecluster/reactors/internal/validation"
 )
 
 var metadataPath = field.NewPath("metadata")
 
 func metadataErrors(resource *kinds.Resource, obj kinds.Object) field.ErrorList {
+	if plainMetadata(resource, obj) {
+		return finalizerErrors(obj)
+	}
 	errs := apivalidation.ValidateObjectMetaAccessor(obj, resource.Namespaced, strategyOf(resource).nameRule(), metadataPath)
 	return append(reword(errs), finalizerErrors(obj)...)
 }
+
+// plainMetadata is true of the usual metadata, in which the library would find nothing wrong, and take long to.
+func plainMetadata(resource *kinds.Resource, obj metav1.Object) bool {
+	strategy, prefix, namespace := strategyOf(resource), obj.GetGenerateName(), obj.GetNamespace()
+	return strategy.plainName(obj.GetName()) && (prefix == "" || strategy.plainName(strings.TrimSuffix(prefix, "-"))) &&
+		(resource.Namespaced && plain.Name(namespace) || !resource.Namespaced && namespace == "") &&
+		obj.GetGeneration() >= 0 && len(obj.GetManagedFields()) == 0 && plainMaps(obj) &&
+		!slices.ContainsFunc(obj.GetFinalizers(), func(name string) bool { return !strings.Contains(name, "/") || !plain.Key(name) }) &&
+		len(apivalidation.ValidateOwnerReferences(obj.GetOwnerReferences(), metadataPath)) == 0
+}
+
+func plainMaps(obj metav1.Object) bool {
+	for key := range obj.GetAnnotations() {
+		if !plain.Key(key) {
+			return false
+		}
+	}
+	return plain.Labels(obj.GetLabels()) && apivalidation.ValidateAnnotationsSize(obj.GetAnnotations()) == nil
+}
+
+// unlabeled hides an object's labels and annotations.
+type unlabeled struct{ metav1.Object }
+
+func (unlabeled) GetLabels() map[string]string      { return nil }
+func (unlabeled) GetAnnotations() map[string]string { return nil }
 
 func metadataUpdateErrors(obj, old kinds.Object) field.ErrorList {
 	var errs field.ErrorList
@@ -28,7 +57,11 @@ func metadataUpdateErrors(obj, old kinds.Object) field.ErrorList {
 			errs = append(errs, field.Invalid(metadataPath.Child("generateName"), prefix, problem))
 		}
 	}
-	return reword(slices.Concat(errs, apivalidation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath),
+	var unchecked metav1.Object = obj
+	if plainMaps(obj) {
+		unchecked = unlabeled{obj}
+	}
+	return reword(slices.Concat(errs, apivalidation.ValidateObjectMetaAccessorUpdate(unchecked, old, metadataPath),
 		apivalidation.ValidateFinalizers(obj.GetFinalizers(), metadataPath.Child("finalizers")), finalizerErrors(obj)))
 }
 

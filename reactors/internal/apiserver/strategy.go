@@ -5,9 +5,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation/path"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/plain"
 )
 
-// A strategy is the set of ways in which a kind departs from the plainest one.
+// A strategy is the set of ways in which a kind departs from an ordinary one.
 type strategy uint16
 
 const (
@@ -24,7 +25,7 @@ const (
 	takesAnyFinalizer // even one that has no domain
 	lacksStatus       // although later versions of client-go give it one
 
-	plain     strategy = 0
+	ordinary  strategy = 0
 	generated          = startsAtGenerationOne | countsChanges
 )
 
@@ -35,8 +36,8 @@ var strategies = map[string]strategy{
 	"certificatesigningrequests":        namedFreely,
 	"clusterrolebindings":               createsOnUpdate | namedFreely,
 	"clusterroles":                      createsOnUpdate | namedFreely,
-	"configmaps":                        plain,
-	"controllerrevisions":               plain,
+	"configmaps":                        ordinary,
+	"controllerrevisions":               ordinary,
 	"cronjobs":                          generated,
 	"csidrivers":                        countsChanges | needsVersion | returnsDeleted,
 	"csinodes":                          needsVersion | lacksStatus | returnsDeleted,
@@ -49,20 +50,20 @@ var strategies = map[string]strategy{
 	"endpointslices":                    generated | countsLabels,
 	"events":                            createsOnUpdate | namedFreely,
 	"flowschemas":                       generated,
-	"horizontalpodautoscalers":          plain,
+	"horizontalpodautoscalers":          ordinary,
 	"ingressclasses":                    generated,
 	"ingresses":                         generated,
 	"ipaddresses":                       namedFreely,
 	"jobs":                              generated,
 	"leases":                            createsOnUpdate | needsVersion | takesAnyFinalizer,
 	"limitranges":                       createsOnUpdate,
-	"localsubjectaccessreviews":         plain,
+	"localsubjectaccessreviews":         ordinary,
 	"mutatingwebhookconfigurations":     generated | needsVersion | takesAnyFinalizer,
 	"namespaces":                        namedByDNSLabel,
 	"networkpolicies":                   generated,
-	"nodes":                             plain,
-	"persistentvolumeclaims":            plain,
-	"persistentvolumes":                 plain,
+	"nodes":                             ordinary,
+	"persistentvolumeclaims":            ordinary,
+	"persistentvolumes":                 ordinary,
 	"poddisruptionbudgets":              generated | needsVersion | namedFreely | takesAnyFinalizer,
 	"pods":                              generated | returnsDeleted,
 	"podtemplates":                      generated | returnsDeleted,
@@ -77,17 +78,17 @@ var strategies = map[string]strategy{
 	"rolebindings":                      createsOnUpdate | namedFreely,
 	"roles":                             createsOnUpdate | namedFreely,
 	"runtimeclasses":                    createsOnUpdate | needsVersion | takesAnyFinalizer,
-	"secrets":                           plain,
-	"selfsubjectaccessreviews":          plain,
-	"selfsubjectreviews":                plain,
-	"selfsubjectrulesreviews":           plain,
+	"secrets":                           ordinary,
+	"selfsubjectaccessreviews":          ordinary,
+	"selfsubjectreviews":                ordinary,
+	"selfsubjectrulesreviews":           ordinary,
 	"serviceaccounts":                   returnsDeleted,
-	"servicecidrs":                      plain,
+	"servicecidrs":                      ordinary,
 	"services":                          createsOnUpdate | namedByDNS1035Label | returnsDeleted,
 	"statefulsets":                      generated | namedByDNSLabel,
 	"storageclasses":                    returnsDeleted,
-	"subjectaccessreviews":              plain,
-	"tokenreviews":                      plain,
+	"subjectaccessreviews":              ordinary,
+	"tokenreviews":                      ordinary,
 	"validatingadmissionpolicies":       generated | needsVersion | takesAnyFinalizer,
 	"validatingadmissionpolicybindings": generated | needsVersion | takesAnyFinalizer,
 	"validatingwebhookconfigurations":   generated | needsVersion | takesAnyFinalizer,
@@ -125,4 +126,12 @@ func (s strategy) nameRule() apivalidation.ValidateNameFunc {
 		return path.ValidatePathSegmentName
 	}
 	return apivalidation.NameIsDNSSubdomain
+}
+
+// plainName is true only of names that nameRule accepts.
+func (s strategy) plainName(name string) bool {
+	if s.has(namedByDNSLabel | namedByDNS1035Label) {
+		return plain.Name(name) && name[0] >= 'a'
+	}
+	return plain.Domain(name)
 }

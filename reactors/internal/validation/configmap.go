@@ -9,6 +9,8 @@ import (
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/plain"
 )
 
 var (
@@ -29,7 +31,7 @@ var configMapRules = &rules[*corev1.ConfigMap]{
 
 func configMapData(configMap *corev1.ConfigMap) field.ErrorList {
 	textSize, errs := configEntries(configMap.Data, configDataPath)
-	for _, key := range slices.Sorted(maps.Keys(configMap.BinaryData)) {
+	for _, key := range keysInOrder(nil, configMap.BinaryData) {
 		if _, ok := configMap.Data[key]; ok {
 			errs = append(errs, field.Invalid(configDataPath.Key(key), key, "duplicate of key present in binaryData"))
 		}
@@ -43,9 +45,10 @@ func configMapData(configMap *corev1.ConfigMap) field.ErrorList {
 
 // configEntries checks the keys of a ConfigMap or Secret, and adds up the bytes of its values.
 func configEntries[V string | []byte](entries map[string]V, path *field.Path) (size int, errs field.ErrorList) {
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		size += len(entries[key])
-		errs = append(errs, wellFormed(key, path.Key(key), utilvalidation.IsConfigMapKey)...)
+	for _, key := range keysInOrder(make([]string, 0, 8), entries) {
+		if size += len(entries[key]); !plain.Domain(key) {
+			errs = append(errs, wellFormed(key, path.Key(key), utilvalidation.IsConfigMapKey)...)
+		}
 	}
 	return size, errs
 }

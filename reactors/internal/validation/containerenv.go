@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/fakecluster/fakecluster/internal/plain"
 )
 
 // The fields of a pod that the downward API offers, and those that it knows of but does not offer.
@@ -75,7 +77,7 @@ func (c *podCheck) keyRef(at podPath, name, key string) {
 
 func (c *podCheck) envFrom(list podPath, sources []corev1.EnvFromSource) {
 	object := func(at podPath, name string) {
-		if c.require(name != "", at) && !isPlainDomain(name) {
+		if c.require(name != "", at) && !plain.Domain(name) {
 			c.invalid(at, name, inCharacters(apivalidation.NameIsDNSSubdomain(name, true))...)
 		}
 	}

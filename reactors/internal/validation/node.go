@@ -2,7 +2,6 @@ package validation
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -65,13 +64,13 @@ func nodeTaints(taints []corev1.Taint) (errs field.ErrorList) {
 
 func nodeResources(status *corev1.NodeStatus) (errs field.ErrorList) {
 	check := func(list corev1.ResourceList, child string) {
-		for _, name := range slices.Sorted(maps.Keys(list)) {
-			quantity, path := list[name], field.NewPath("status", child, string(name))
+		for _, name := range keysInOrder(make([]corev1.ResourceName, 0, 8), list) {
+			quantity := list[name]
 			if quantity.Sign() < 0 {
-				errs = append(errs, field.Invalid(path, quantity.String(), apivalidation.IsNegativeErrorMsg))
+				errs = append(errs, field.Invalid(field.NewPath("status", child, string(name)), quantity.String(), apivalidation.IsNegativeErrorMsg))
 			}
 			if isFractionalQuantity(quantity) && (name == corev1.ResourcePods || isExtendedPodResource(name)) {
-				errs = append(errs, field.Invalid(path, quantity.String(), "must be an integer"))
+				errs = append(errs, field.Invalid(field.NewPath("status", child, string(name)), quantity.String(), "must be an integer"))
 			}
 		}
 	}

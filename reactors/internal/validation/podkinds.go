@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/plain"
 )
 
 func podKinds(obj kinds.Object) checker {
@@ -52,7 +53,7 @@ var podRules = &rules[*corev1.Pod]{
 			return podStatusWarnings(&pod.Status, &old.Status)
 		}
 		w := podWarnings{spec: &pod.Spec, annotations: pod.Annotations}
-		if !isPlainName(pod.Name) {
+		if !plain.Name(pod.Name) {
 			problems := strings.Join(inCharacters(utilvalidation.IsDNS1123Label(pod.Name)), " ")
 			w.texts = []string{fmt.Sprintf("metadata.name: this is used in the Pod's hostname, which can result in surprising behavior; a DNS label is recommended: [%s]", problems)}
 		}

@@ -7,40 +7,18 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/fakecluster/fakecluster/internal/plain"
 )
 
-// The library checks names with regular expressions, which cost more than all the
-// rest of a pod's validation. So it is asked only about names that fail a quick test.
-
-// isPlainName reports whether name is up to 63 lower-case letters and digits, with hyphens inside.
-func isPlainName(name string) bool {
-	for i := range len(name) {
-		b := name[i]
-		if (b < 'a' || b > 'z') && (b < '0' || b > '9') && (b != '-' || i == 0 || i == len(name)-1) {
-			return false
-		}
-	}
-	return name != "" && len(name) <= utilvalidation.DNS1123LabelMaxLength
-}
-
-// isPlainDomain reports whether name is plain names joined by dots.
-func isPlainDomain(name string) bool {
-	for part := range strings.SplitSeq(name, ".") {
-		if !isPlainName(part) {
-			return false
-		}
-	}
-	return len(name) <= utilvalidation.DNS1123SubdomainMaxLength
-}
-
 func (c *podCheck) dnsLabel(at podPath, name string) {
-	if !isPlainName(name) {
+	if !plain.Name(name) {
 		c.invalid(at, name, inCharacters(utilvalidation.IsDNS1123Label(name))...)
 	}
 }
 
 func (c *podCheck) subdomain(at podPath, name string) {
-	if !isPlainDomain(name) {
+	if !plain.Domain(name) {
 		c.invalid(at, name, inCharacters(utilvalidation.IsDNS1123Subdomain(name))...)
 	}
 }
@@ -56,8 +34,7 @@ func inCharacters(problems []string) []string {
 }
 
 func (c *podCheck) qualifiedName(at podPath, name string) {
-	prefix, rest, prefixed := strings.Cut(name, "/")
-	if isPlainName(name) || prefixed && isPlainDomain(prefix) && isPlainName(rest) {
+	if plain.Key(name) {
 		return
 	}
 	for _, problem := range inCharacters(content.IsLabelKey(name)) {
@@ -66,21 +43,24 @@ func (c *podCheck) qualifiedName(at podPath, name string) {
 }
 
 func podLabelValueProblems(value string) []string {
-	if value == "" || isPlainName(value) {
+	if plain.Value(value) {
 		return nil
 	}
 	return inCharacters(content.IsLabelValue(value))
 }
 
 func (c *podCheck) labels(at podPath, labels map[string]string) {
-	for _, key := range keysInOrder(make([]string, 0, 8), labels) {
+	if plain.Labels(labels) {
+		return
+	}
+	for _, key := range keysInOrder(nil, labels) {
 		c.qualifiedName(at, key)
 		c.invalid(at, labels[key], podLabelValueProblems(labels[key])...)
 	}
 }
 
 func (c *podCheck) portName(at podPath, name string) {
-	if !isPlainName(name) || len(name) > 15 || name[0] < 'a' || strings.Contains(name, "--") {
+	if !plain.Name(name) || len(name) > 15 || name[0] < 'a' || strings.Contains(name, "--") {
 		c.invalid(at, name, inCharacters(utilvalidation.IsValidPortName(name))...)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/plain"
 )
 
 var (
@@ -44,7 +45,7 @@ func (s podSet) checkChange(old podSet, check func(podSet) field.ErrorList) fiel
 // checkReplicated checks the set of a kind that needs a selector. The arguments are words for its messages.
 func (s podSet) checkReplicated(ifEmpty, ifMalformed, owner string) field.ErrorList {
 	errs := append(s.requireSelector(), s.checkSelector(ifEmpty)...)
-	if _, err := metav1.LabelSelectorAsSelector(s.selector); err != nil {
+	if _, err := plain.Selector(s.selector); err != nil {
 		return append(errs, field.Invalid(workloadSelectorPath, s.selector, ifMalformed))
 	}
 	return slices.Concat(errs, s.checkMatch(), longRunningTemplate(s.template, owner))
@@ -74,7 +75,7 @@ func workloadSelector(selector *metav1.LabelSelector) field.ErrorList {
 
 // checkMatch leaves a malformed selector to checkSelector.
 func (s podSet) checkMatch() field.ErrorList {
-	if selector, err := metav1.LabelSelectorAsSelector(s.selector); err == nil {
+	if selector, err := plain.Selector(s.selector); err == nil {
 		return selectsTemplate(selector, s.template)
 	}
 	return nil
