@@ -57,13 +57,17 @@ func configuration(req *engine.Request) (config kinds.Fields, err error) {
 
 // merge returns the write that applies config to an entry, which is nil for a new object.
 func (s *Server) merge(req *engine.Request, entry *store.Entry, config kinds.Fields) (*write, error) {
-	merged, err := s.ownership.Apply(req, entry, config)
+	w := &write{Request: req, obj: req.Resource.New(), applied: true}
+	var old kinds.Object
+	if entry != nil {
+		old, w.oldManagers = entry.Object, s.ownership.Entries(entry)
+	}
+	merged, err := s.ownership.Apply(req, old, w.oldManagers, config)
 	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
 		return nil, err
 	} else if err != nil {
 		return nil, unclassified(err.Error())
 	}
-	w := &write{Request: req, obj: req.Resource.New(), applied: true}
 	data, err := json.Marshal(merged)
 	if err == nil {
 		_, err = kinds.Unmarshal(data, w.obj)

@@ -27,7 +27,8 @@ type write struct {
 	fixture bool   // it replaces one, so it may be invalid and yet be stored
 	applied bool   // its managed fields are set already
 
-	charged []*corev1.ResourceQuota // with the status that they have once it is stored
+	oldManagers []metav1.ManagedFieldsEntry // of the object that it was applied to
+	charged     []*corev1.ResourceQuota     // with the status that they have once it is stored
 }
 
 // body returns the write that a request's object asks for.

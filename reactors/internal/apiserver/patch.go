@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -53,6 +54,9 @@ func (s *Server) patch(req *engine.Request) (kinds.Object, error) {
 	if req.Resource.Definition == nil {
 		current = kinds.Clone(current)
 		current.GetObjectKind().SetGroupVersionKind(req.Resource.GroupVersionKind())
+		if ignoresStatus(req) {
+			req.Resource.ClearStatus(current) // much of the JSON, and replace puts it back
+		}
 	}
 	w := &write{Request: req, obj: req.Resource.New()}
 	if err := applyPatch(req, current, w.obj); err != nil {
@@ -65,6 +69,12 @@ func (s *Server) patch(req *engine.Request) (kinds.Object, error) {
 		return nil, err
 	}
 	return s.replace(w, entry)
+}
+
+// ignoresStatus reports whether a patch can neither change the status nor fail on it.
+func ignoresStatus(req *engine.Request) bool {
+	return req.Subresource == "" && req.Resource.HasStatus && req.Resource.Storage() == req.Resource &&
+		req.PatchType != types.JSONPatchType && !bytes.Contains(req.Patch, []byte("status"))
 }
 
 func invalidPatch(req *engine.Request, err error) error {

@@ -79,8 +79,11 @@ func (s *Server) replace(w *write, entry *store.Entry) (kinds.Object, error) {
 		old = w.Resource.View(old)
 	}
 	if len(old.GetManagedFields()) == 0 && (w.applied || len(w.obj.GetManagedFields()) > 0) {
+		if !w.applied {
+			w.oldManagers = s.ownership.Entries(entry)
+		}
 		old = kinds.Clone(old) // that they now show is no change
-		old.SetManagedFields(s.ownership.Entries(entry))
+		old.SetManagedFields(w.oldManagers)
 	}
 	w.obj, w.fixture = kinds.ToStorage(w.obj, old), entry.Fixture
 	if err := checkVersion(w, entry); err != nil {

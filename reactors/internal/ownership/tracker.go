@@ -110,14 +110,9 @@ func asDecoded(d store.Draft, live, next *unstructured.Unstructured) {
 	}
 }
 
-// Apply returns the object of entry, or a new one if that is nil, with config merged into it.
-func (t *Tracker) Apply(req *engine.Request, entry *store.Entry, config kinds.Fields) (merged kinds.Fields, err error) {
+// Apply returns old, whose [Tracker.Entries] are before, with config merged into it. For a new object, both are nil.
+func (t *Tracker) Apply(req *engine.Request, old kinds.Object, before []metav1.ManagedFieldsEntry, config kinds.Fields) (merged kinds.Fields, err error) {
 	defer recovered(&err)
-	var old kinds.Object
-	var before []metav1.ManagedFieldsEntry
-	if entry != nil {
-		old, before = entry.Object, t.Entries(entry)
-	}
 	manager, err := t.fieldManager(req.Resource, req.Subresource)
 	if err != nil {
 		return nil, err
