@@ -2,8 +2,6 @@ package loop
 
 import (
 	"fmt"
-	"iter"
-	"maps"
 	"time"
 )
 
@@ -15,9 +13,9 @@ type Queue[K comparable] struct {
 	name     string
 	owner    string
 	delay    time.Duration
-	rand     *Rand
+	rand     Rand
 	sync     func(K)
-	pending  map[K]*item[K]
+	pending  map[K]*item[K] // nil until it is needed, like the two below
 	failures map[K]int
 	parked   map[K]bool // by a pause; false once forgotten
 }
@@ -30,7 +28,7 @@ type item[K comparable] struct {
 
 // NewQueue returns a queue that calls sync about delay after a key is added.
 func NewQueue[K comparable](l *Loop, name string, delay time.Duration, sync func(K)) *Queue[K] {
-	return &Queue[K]{loop: l, name: name, owner: l.owner, delay: delay, rand: l.Rand(name), sync: sync, pending: map[K]*item[K]{}}
+	return &Queue[K]{loop: l, name: name, owner: l.owner, delay: delay, rand: l.stream(name), sync: sync}
 }
 
 // Add asks for a call after the queue's delay, with jitter, as work in progress.
@@ -63,7 +61,12 @@ func (q *Queue[K]) Retry(key K, err error) {
 }
 
 // Failing returns the keys whose latest call failed, in no order.
-func (q *Queue[K]) Failing() iter.Seq[K] { return maps.Keys(q.failures) }
+func (q *Queue[K]) Failing() (keys []K) {
+	for key := range q.failures {
+		keys = append(keys, key)
+	}
+	return keys
+}
 
 // Forget cancels the key's timer.
 func (q *Queue[K]) Forget(key K) {
@@ -93,6 +96,9 @@ func (q *Queue[K]) set(key K, at int64, work bool) {
 	if !armed {
 		it = &item[K]{queue: q, key: key}
 		it.task = it
+		if q.pending == nil {
+			q.pending = map[K]*item[K]{}
+		}
 		q.pending[key] = it
 	}
 	q.loop.set(&it.timer, armed, at, work)

@@ -18,9 +18,14 @@ type Rand struct {
 // Rand returns the named stream, from its start. Streams are independent, so
 // what one component draws does not shift the choices of another.
 func (l *Loop) Rand(name string) *Rand {
+	r := l.stream(name)
+	return &r
+}
+
+func (l *Loop) stream(name string) Rand {
 	hash := fnv.New64a()
 	hash.Write([]byte(name))
-	return &Rand{source: *rand.NewPCG(l.seed, hash.Sum64()), salt: &l.salt}
+	return Rand{source: *rand.NewPCG(l.seed, hash.Sum64()), salt: &l.salt}
 }
 
 // Avoid takes note of an identifier that came from outside, perhaps from a run with the same seed.

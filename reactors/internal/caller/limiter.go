@@ -81,7 +81,7 @@ func (l *limiter) count(c call, now time.Time, revision uint64, failed bool) {
 		return
 	}
 	if l.repeats == nil || !now.Equal(l.instant) {
-		l.instant, l.repeats = now, map[call]repeats{}
+		l.begin(now)
 	}
 	r := l.repeats[c]
 	if r.revision != revision {
@@ -98,4 +98,13 @@ func (l *limiter) count(c call, now time.Time, revision uint64, failed bool) {
 		r.looping = r.byGoroutine[id] >= idleRepeats/2
 	}
 	l.repeats[c] = r
+}
+
+// begin starts the counts of a new instant. A poller's small map is used again; one that a burst has grown is let go.
+func (l *limiter) begin(now time.Time) {
+	const small = 8
+	if l.instant = now; l.repeats == nil || len(l.repeats) > small {
+		l.repeats = map[call]repeats{}
+	}
+	clear(l.repeats)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -111,6 +112,13 @@ func (c codec) list(resource *kinds.Resource, resp engine.Response) (list runtim
 	head.SetResourceVersion(resp.List.ResourceVersion)
 	head.SetContinue(resp.List.Continue)
 	head.SetRemainingItemCount(resp.List.RemainingItemCount)
+	if pods, ok := list.(*corev1.PodList); ok { // large and often polled, so copied once, in place
+		pods.Items = make([]corev1.Pod, len(resp.Items))
+		for i, item := range resp.Items {
+			item.(*corev1.Pod).DeepCopyInto(&pods.Items[i])
+		}
+		return pods, nil
+	}
 	items := make([]runtime.Object, len(resp.Items))
 	for i, item := range resp.Items {
 		if items[i], err = c.export(item); err != nil {

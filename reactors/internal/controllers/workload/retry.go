@@ -20,7 +20,9 @@ func RetryEarly(e *engine.Engine, queue *loop.Queue[store.Key]) {
 		if !mayAdmitMore(c) {
 			return
 		}
-		for _, key := range slices.SortedFunc(queue.Failing(), store.Key.Compare) {
+		keys := queue.Failing()
+		slices.SortFunc(keys, store.Key.Compare)
+		for _, key := range keys {
 			if namespace := c.Object().GetNamespace(); namespace == "" || namespace == key.Namespace {
 				queue.Add(key)
 			}
