@@ -84,7 +84,7 @@ func Start(config component.Config) component.Kubelets[Behavior] {
 	k.pods.OnChange(k.podChanged)
 	k.nodes.OnChange(k.nodeChanged)
 	k.followStorage(delay)
-	e.OnClose(func() {
+	e.OnStop(func() {
 		k.followers.wakeAll()
 		*k = kubelets{}
 	})

@@ -69,7 +69,7 @@ func newCluster(config *config) (*Cluster, error) {
 		return nil, errors.New("sim.WithWallClock: a bubble has a clock of its own: leave the option out, or call sim.New outside sim.Test and synctest")
 	}
 	c := &Cluster{engine: engine.New(config.start, config.seed, config.speed), seed: config.seed}
-	c.start, c.holder = c.engine.Now(), engine.Hold(c.engine)
+	c.start, c.holder, c.engine.StallLimit = c.engine.Now(), engine.Hold(c.engine), config.stallLimit
 	err := c.engine.Do(func() error { return c.assemble(config) })
 	if err == nil {
 		err = c.addFixtures(config.objects)
@@ -162,8 +162,9 @@ func (c *Cluster) Advance(d time.Duration) error { return c.engine.Advance(d) }
 // Seed returns the seed that decides the cluster's names, UIDs, jitter and ties.
 func (c *Cluster) Seed() uint64 { return c.seed }
 
-// Close ends every watch and frees the cluster. Later calls fail and queries find
-// nothing; observers, evictions, violations and warnings can still be read. It may be called again.
+// Close ends every watch, sleep and server, cancels launched code, and frees the cluster. Calls that are under way
+// and later ones fail, and queries find nothing; observers, evictions, violations and warnings
+// can still be read. It may be called again.
 func (c *Cluster) Close() { c.engine.Close() }
 
 // Clock returns the cluster's clock, which is what runners.WithClock takes.

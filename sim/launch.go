@@ -45,7 +45,7 @@ func (p *Process) Attach(client clienttesting.FakeClient) error {
 // for good, so neither its goroutines nor its deferred functions can write. Once main has returned and
 // the downtime has passed, it runs again, with new clients. The result of a run that was killed is dropped.
 //
-// After 100 kills the downtime is at least a second, and after 10,000 Launch gives up.
+// Closing the cluster cancels main's context too. After 100 kills the downtime is at least a second, and after 10,000 Launch gives up.
 func (c *Cluster) Launch(ctx context.Context, name string, main func(ctx context.Context, p *Process) error) error {
 	switch {
 	case name == "":
@@ -74,6 +74,8 @@ func (c *Cluster) Launch(ctx context.Context, name string, main func(ctx context
 func (c *Cluster) live(ctx context.Context, name string, main func(context.Context, *Process) error) (life *fault.Life, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	cluster := c.engine.Context()
+	defer context.AfterFunc(cluster, func() { cancel(context.Cause(cluster)) })()
 	life = fault.NewLife(cancel)
 	defer c.engine.Read(life.End)
 	p := &Process{name: name, plane: c.plane.During(life)}

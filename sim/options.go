@@ -213,7 +213,8 @@ func WithReport(path string) Option {
 }
 
 // WithStallLimit sets how much real time [Test] lets pass while the bubble's clock
-// cannot move, as when a goroutine waits on a socket. The default is 15 s.
+// cannot move, as when a goroutine waits on a socket. Outside a bubble, it is how long a
+// hook may be blocked while calls wait for it. The default is 15 s.
 func WithStallLimit(d time.Duration) Option {
 	return Option{func(c *config) error {
 		if c.stallLimit = d; d <= 0 {

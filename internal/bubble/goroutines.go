@@ -2,6 +2,7 @@ package bubble
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"runtime"
 	"slices"
@@ -17,7 +18,7 @@ type goroutine struct {
 
 type frame struct{ function, place string }
 
-var header = regexp.MustCompile(`^goroutine (\d+) [^\[]*\[([^,\]]+).*synctest bubble (\d+)`)
+var header = regexp.MustCompile(`^goroutine (\d+) [^\[]*\[([^,\]]+)(?:.*synctest bubble (\d+))?`)
 
 // current returns the calling goroutine, which must be in a bubble.
 func current() goroutine {
@@ -32,15 +33,48 @@ func GoroutineID() string {
 	return id
 }
 
-// goroutinesOf returns the goroutines of a bubble, apart from those of synctest itself.
-func goroutinesOf(bubble string) []goroutine {
+// dumps returns the stack of each goroutine. It stops the world.
+func dumps() iter.Seq[string] {
 	buf := make([]byte, 1<<20)
 	n := runtime.Stack(buf, true)
 	for ; n == len(buf); n = runtime.Stack(buf, true) {
 		buf = make([]byte, 2*len(buf))
 	}
+	return strings.SplitSeq(string(buf[:n]), "\n\n")
+}
+
+// An Activity is what a goroutine is doing.
+type Activity int
+
+// The activities.
+const (
+	Unknown Activity = iota
+	Working
+	Sleeping // or in a system call: it needs no other goroutine to go on
+	Waiting
+)
+
+// Find returns the activity and the stack of the goroutine, in a bubble or not, whose stack shows the text.
+func Find(text string) (Activity, string) {
+	for dump := range dumps() {
+		if !strings.Contains(dump, text) {
+			continue
+		}
+		switch g := parse(dump); {
+		case !g.blocked():
+			return Working, dump
+		case strings.HasPrefix(g.state, "sleep") || strings.HasPrefix(g.state, "syscall"):
+			return Sleeping, dump
+		}
+		return Waiting, dump
+	}
+	return Unknown, ""
+}
+
+// goroutinesOf returns the goroutines of a bubble, apart from those of synctest itself.
+func goroutinesOf(bubble string) []goroutine {
 	var found []goroutine
-	for dump := range strings.SplitSeq(string(buf[:n]), "\n\n") {
+	for dump := range dumps() {
 		if g := parse(dump); g.bubble == bubble && !strings.HasPrefix(g.state, "synctest.Run") {
 			found = append(found, g)
 		}

@@ -7,6 +7,8 @@
 package engine
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -45,8 +47,12 @@ type Engine struct {
 	Logs LogSource
 	// Usage is given by the kubelets, and read by the metrics API and the autoscaler.
 	Usage Usage
+	// StallLimit is the real time for which a hook may be blocked while calls wait for it.
+	StallLimit time.Duration
 
-	mu       sync.Mutex
+	mu       sync.Mutex // see lock
+	hook     *hookRun   // the one that is running
+	waiters  []*waiter
 	visits   uint64
 	time     timeline
 	inBubble bool
@@ -55,11 +61,14 @@ type Engine struct {
 	misusers []string
 	stopped  error // why calls are refused: ErrClosed, a panic, or a halt
 	failure  error
+	stoppers []func()
 	closers  []func()
+	life     context.Context
+	end      context.CancelCauseFunc
 	warnings warnings
 	events   *eventLog
 
-	hook    atomic.Pointer[hookRun] // the one that is running
+	closing atomic.Bool
 	calls   atomic.Uint64
 	driving atomic.Int32
 }
@@ -68,14 +77,15 @@ type Engine struct {
 // sleeping until start. Outside one it is stepped from start or, given a speed,
 // follows the real clock at that many times its pace.
 func New(start time.Time, seed uint64, speed float64) *Engine {
-	e := &Engine{inBubble: bubble.Inside(), Trace: trace.New(), Kinds: kinds.NewCatalog(), Heartbeats: &Heartbeats{}, speed: 1}
+	e := &Engine{inBubble: bubble.Inside(), Trace: trace.New(), Kinds: kinds.NewCatalog(), Heartbeats: &Heartbeats{}, speed: 1, StallLimit: bubble.DefaultStallLimit}
+	e.life, e.end = context.WithCancelCause(context.Background())
 	wake := func() { _ = e.enter(func() error { return nil }) }
 	switch {
 	case e.inBubble:
 		time.Sleep(time.Until(start))
-		e.time = &bubbleTime{wake: wake}
+		e.time = &bubbleTime{wake: wake, life: e.life}
 	case speed > 0:
-		e.time, e.speed = &wallTime{start: start.Round(0), began: time.Now(), speed: speed, wake: wake}, speed
+		e.time, e.speed = &wallTime{start: start.Round(0), began: time.Now(), speed: speed, wake: wake, life: e.life}, speed
 	default:
 		e.time = newSteppedTime(start)
 	}
@@ -106,14 +116,9 @@ func (e *Engine) enter(f func() error) (err error) {
 	if err := e.lock(); err != nil {
 		return err
 	}
-	defer e.mu.Unlock()
-	switch {
-	case e.stopped != nil:
-		return e.stopped
-	case e.inBubble && !bubble.Inside():
-		return errOutsideBubble // touching the bubble's timer from here would be fatal
-	case !e.inBubble && bubble.Inside():
-		return errInsideBubble
+	defer e.unlock()
+	if err := cmp.Or(e.refusal(), e.checkSide()); err != nil {
+		return err
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -121,22 +126,42 @@ func (e *Engine) enter(f func() error) (err error) {
 			e.stopped, err = e.failure, e.failure
 		}
 	}()
-	if e.Loop.RunUntil(e.time.now()); e.stopped != nil {
-		return e.stopped
+	if err := e.runTimers(); err != nil {
+		return err
 	}
 	err = f()
 	e.time.wakeAt(e.Loop.Next())
-	return err
+	return cmp.Or(err, e.stopped)
 }
 
-// Read runs f under the lock, after any due timers. Unlike Do it always runs f,
-// which must therefore use only state that outlives Close.
+// runTimers goes from instant to instant, so that neither Close nor a halt waits for the end of a long Advance.
+func (e *Engine) runTimers() error {
+	now := e.time.now()
+	for next, ok := e.Loop.Next(); ok && !next.After(now); next, ok = e.Loop.Next() {
+		if e.Loop.RunUntil(next); e.refusal() != nil {
+			return e.refusal()
+		}
+	}
+	e.Loop.RunUntil(now)
+	return nil
+}
+
+// refusal returns why no more calls are taken, or nil.
+func (e *Engine) refusal() error {
+	if e.stopped == nil && e.closing.Load() {
+		return ErrClosed
+	}
+	return e.stopped
+}
+
+// Read runs f under the lock, after any due timers. Unlike Do it runs f also once the engine has
+// stopped, so f must use only state that outlives Close. It does not if a hook keeps the lock from it.
 func (e *Engine) Read(f func()) {
 	_ = e.Do(func() error { return nil })
 	if e.lock() == nil {
-		defer e.mu.Unlock()
+		defer e.unlock()
+		f()
 	}
-	f()
 }
 
 // Peek runs f under the lock without running timers or touching the clock, so it
@@ -145,7 +170,7 @@ func (e *Engine) Peek(f func()) error {
 	if err := e.lock(); err != nil {
 		return err
 	}
-	defer e.mu.Unlock()
+	defer e.unlock()
 	if e.stopped == nil {
 		f()
 	}
@@ -199,24 +224,3 @@ func (e *Engine) Progress() (calls uint64, driving bool) { return e.calls.Load()
 
 // Visits counts the times that the lock has been taken. It needs the lock.
 func (e *Engine) Visits() uint64 { return e.visits }
-
-// OnClose has Close call f, under the lock.
-func (e *Engine) OnClose(f func()) { e.closers = append(e.closers, f) }
-
-// Close stops the engine and lets go of its state, so that goroutines that were
-// left behind do not keep it alive. It may be called again.
-func (e *Engine) Close() {
-	if e.lock() != nil {
-		return
-	}
-	defer e.mu.Unlock()
-	// A bubble's timer and channels may only be touched from inside it.
-	if !e.inBubble || bubble.Inside() {
-		e.time.wakeAt(time.Time{}, false)
-		for _, f := range e.closers {
-			f()
-		}
-	}
-	e.stopped, e.Usage = ErrClosed, Usage{}
-	e.Loop, e.Store, e.Trace, e.API, e.Heartbeats, e.Logs, e.events, e.closers = nil, nil, nil, nil, nil, nil, nil, nil
-}

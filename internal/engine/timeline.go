@@ -11,7 +11,7 @@ import (
 // A timeline is where the engine's time comes from.
 type timeline interface {
 	now() time.Time
-	// sleepUntil is called without the lock.
+	// sleepUntil is called without the lock. It returns early, with no error, if the engine stops.
 	sleepUntil(ctx context.Context, t time.Time) error
 	// wakeAt is called with the lock, to say when the next timer is due, if any is.
 	wakeAt(t time.Time, ok bool)
@@ -42,6 +42,7 @@ func (s *steppedTime) wakeAt(time.Time, bool) {}
 // a cluster that is never closed does not keep its bubble from ending.
 type bubbleTime struct {
 	wake  func()
+	life  context.Context
 	timer *time.Timer
 	due   time.Time
 }
@@ -49,11 +50,12 @@ type bubbleTime struct {
 func (b *bubbleTime) now() time.Time { return time.Now() }
 
 func (b *bubbleTime) sleepUntil(ctx context.Context, t time.Time) error {
-	return sleep(ctx, time.Until(t))
+	return sleep(ctx, time.Until(t), b.life.Done())
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	if ctx.Done() == nil {
+// sleep lets d pass, unless ctx ends or cutShort is closed first.
+func sleep(ctx context.Context, d time.Duration, cutShort <-chan struct{}) error {
+	if ctx.Done() == nil && d < loop.Resolution {
 		time.Sleep(d)
 		return nil
 	}
@@ -61,6 +63,8 @@ func sleep(ctx context.Context, d time.Duration) error {
 	defer timer.Stop()
 	select {
 	case <-timer.C:
+		return nil
+	case <-cutShort:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -85,6 +89,7 @@ type wallTime struct {
 	start, began time.Time
 	speed        float64
 	wake         func()
+	life         context.Context
 	timer        *time.Timer
 }
 
@@ -99,8 +104,8 @@ func (w *wallTime) until(t time.Time) time.Duration {
 }
 
 func (w *wallTime) sleepUntil(ctx context.Context, t time.Time) error {
-	for w.now().Before(t) {
-		if err := sleep(ctx, w.until(t)); err != nil {
+	for w.now().Before(t) && w.life.Err() == nil {
+		if err := sleep(ctx, w.until(t), w.life.Done()); err != nil {
 			return err
 		}
 	}

@@ -2,11 +2,15 @@ package fault
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
+
+// mostActions ends the chain of an action whose calls, made by another goroutine, set it off again.
+const mostActions = 10_000
 
 // Prelude runs the actions and sleeps the latency that come before a call. The goroutine must hold no lock.
 func (s *Set) Prelude(ctx context.Context, req *engine.Request, life *Life) error {
@@ -34,6 +38,10 @@ func (s *Set) Prelude(ctx context.Context, req *engine.Request, life *Life) erro
 		}
 		return pickLatency()
 	})
+	if len(actions) > 0 && s.acting.Load() >= mostActions {
+		return fmt.Errorf("fakecluster: %d actions of Before are running: one that has another goroutine make its calls sets itself off again, "+
+			"so give its Calls a Times or a Caller", mostActions)
+	}
 	if len(actions) > 0 {
 		s.act(actions, c.export())
 		err = s.engine.Do(pickLatency)

@@ -59,7 +59,7 @@ func Start(e *engine.Engine, apiOnly bool) *Server {
 	e.Store.Subscribe(s.warnIfNotSimulated)
 	e.Store.Subscribe(s.retireFixture)
 	e.Store.Table(kinds.For[*kinds.CRD]()).Subscribe(s.definitionChanged)
-	e.OnClose(func() {
+	e.OnStop(func() {
 		s.watches.abortAll()
 		*s = Server{}
 	})

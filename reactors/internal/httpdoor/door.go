@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"strconv"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -71,6 +72,11 @@ func (d *Door) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // ServeHTTP implements http.Handler.
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer func() {
+		if cause := recover(); cause != nil { // of a fault's action, say; net/http would only drop the connection
+			refusal(plainJSON, fmt.Errorf("fakecluster: the call panicked: %v\n%s", cause, debug.Stack())).write(w)
+		}
+	}()
 	reply, err := d.admit(r)
 	if err != nil {
 		reply = refusal(plainJSON, unavailable(err))
