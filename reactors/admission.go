@@ -21,8 +21,9 @@ import (
 // It sees every create, update and delete of its kind, the controllers' too, but
 // no fixture and no subresource. It runs under the cluster's lock: it must not
 // block, and reads the cluster only through its request's Handle. A panic in it, or a
-// call of the cluster or a client, fails the request and a sim.Test. A call that it has
-// another goroutine make, or makes over a socket, cannot be told from any other, and hangs.
+// call of the cluster or a client, fails the request and a sim.Test. Two mistakes also stop
+// the cluster: ending the goroutine, as t.Fatal and require do, and waiting for a call that another goroutine
+// makes, which is found after ten virtual minutes in a bubble and after sim.WithStallLimit outside one.
 //
 // An error refuses the request as Forbidden, unless it is a Status error, which keeps its code.
 type Hook struct {

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/fakecluster/fakecluster/kubeletsim"
 	"github.com/fakecluster/fakecluster/reactors"
 	"github.com/fakecluster/fakecluster/runners/drain"
+	"github.com/fakecluster/fakecluster/scheduler"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -83,6 +85,36 @@ var failures = []struct {
 			require.NoError(t, c.Settle())
 		},
 		want: []string{`use the hook's Handle: the hook is "nosy"`, `failure_test.go:\d+`},
+	},
+	{
+		name: "Fatal in a filter", opts: []sim.Option{sim.WithNodes(1)},
+		test: func(t *testing.T, c *sim.Cluster) {
+			require.NoError(t, c.ExtendScheduler(scheduler.Filter("strict", func(*corev1.Pod, scheduler.Node) error { t.Fatal("no"); return nil })))
+			require.NoError(t, c.Add(sim.Pod("a")))
+			time.Sleep(time.Minute)
+		},
+		want: []string{`the hook "strict" ended its goroutine`},
+	},
+	{
+		name: "hook waits",
+		test: func(t *testing.T, c *sim.Cluster) {
+			require.NoError(t, c.Admit(reactors.Validating("patient", func(*podRequest) error {
+				settled := make(chan error)
+				go func() { settled <- c.Settle() }()
+				return <-settled
+			})))
+			_ = c.Add(sim.Pod("a"))
+		},
+		want: []string{`the hook "patient" has been blocked for over 10m0s of virtual time`, `failure_test.go:\d+`},
+	},
+	{
+		name: "hook waits for a mutex", opts: []sim.Option{sim.WithStallLimit(200 * time.Millisecond)},
+		test: func(t *testing.T, c *sim.Cluster) {
+			var mu sync.Mutex
+			require.NoError(t, c.Admit(reactors.Validating("locks", func(*podRequest) error { mu.Lock(); return nil })))
+			_ = c.Add(sim.Pod("a"), sim.Pod("b"))
+		},
+		want: []string{`virtual time has stood still`, `\[sync.Mutex.Lock\]\s+in \S+ \(\S+failure_test.go:\d+\)`, `seed \d+`},
 	},
 	{
 		name: "leak",
