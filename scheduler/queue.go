@@ -14,6 +14,7 @@ type queue struct {
 	groups  map[groupKey]*group
 	active  ranked[*group]
 	parked  list.List // of *group
+	causes  cause     // those of the parked groups, and perhaps more
 	size    int
 	arrived uint64
 }
@@ -112,6 +113,10 @@ func (q *queue) remove(p *podInfo) {
 
 func (q *queue) park(g *group) {
 	heap.Remove(&q.active, g.index)
+	if q.parked.Len() == 0 {
+		q.causes = 0
+	}
+	q.causes |= g.causes
 	g.parking, g.prospects = q.parked.PushBack(g), nil
 }
 

@@ -68,6 +68,9 @@ func (s *scheduler) unpark() (retell bool) {
 	}
 	// Where it is cheap, a pod's departure has those that it could have been in the way of try every node.
 	roomier := h.freed && retell && s.cluster.nodeCount <= fullSearchNodes
+	if !all && !roomier && len(h.nodes) == 0 && s.queue.causes&(byVolumes|bySpread|byAffinity) == 0 {
+		return retell // a pod's arrival costs nothing for those that wait already
+	}
 	for e := s.queue.parked.Front(); e != nil; {
 		g := e.Value.(*group)
 		switch e = e.Next(); {
