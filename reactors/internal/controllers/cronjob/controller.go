@@ -3,9 +3,11 @@ package cronjob
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
@@ -27,12 +29,13 @@ type controller struct {
 	zones    map[string]*time.Location // those that have been read from the host
 	// arrivals has when each dumped CronJob came. Its shifted times do not fit its schedule, so no earlier run counts as missed.
 	arrivals map[store.Key]time.Time
+	families map[store.Key]*family // a missing one is rebuilt by the next sync
 }
 
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{engine: e, client: e.Client(actor), cronJobs: store.ViewOf[*batchv1.CronJob](e.Store), jobs: store.ViewOf[*batchv1.Job](e.Store)}
-	c.arrivals = map[store.Key]time.Time{}
+	c.arrivals, c.families = map[store.Key]time.Time{}, map[store.Key]*family{}
 	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
 	workload.RetryEarly(e, c.queue)
 	c.cronJobs.OnChange(c.cronJobChanged)
@@ -41,6 +44,9 @@ func Start(e *engine.Engine, delay time.Duration) {
 
 func (c *controller) cronJobChanged(old, cronJob *batchv1.CronJob, entry *store.Entry) {
 	key := store.KeyOf(cmp.Or(cronJob, old))
+	if cronJob == nil || entry.Writer != actor {
+		delete(c.families, key)
+	}
 	if cronJob == nil {
 		delete(c.arrivals, key)
 		c.queue.Forget(key)
@@ -63,14 +69,19 @@ func (c *controller) cronJobChanged(old, cronJob *batchv1.CronJob, entry *store.
 }
 
 func (c *controller) jobChanged(old, job *batchv1.Job, _ *store.Entry) {
-	if old != nil && job != nil && store.ControllerUID(old) == store.ControllerUID(job) && workload.JobEnd(job) == nil {
+	running := old != nil && job != nil && store.ControllerUID(old) == store.ControllerUID(job) && workload.JobEnd(job) == nil
+	if running && workload.JobEnd(old) == nil && kinds.Equal(old.OwnerReferences, job.OwnerReferences) {
 		return
 	}
 	for _, version := range [...]*batchv1.Job{old, job} {
 		if version == nil {
 			continue
 		}
-		if key, ok := workload.ControllerKey(version, "CronJob"); ok {
+		key, ok := workload.ControllerKey(version, "CronJob")
+		if f := c.families[key]; ok && f != nil {
+			f.news[version.UID] = version.Name
+		}
+		if ok && !running {
 			c.queue.Add(key)
 		}
 	}
@@ -96,18 +107,28 @@ func (c *controller) sync(key store.Key) error {
 	if !ok {
 		return nil
 	}
-	p := &pass{controller: c, cronJob: cronJob, status: cronJob.Status}
-	children := c.jobs.ControlledBy(cronJob)
-	err := p.trimHistory(children)
-	p.follow(children)
-	err = cmp.Or(p.startDueRun(), err)
-	if len(p.status.Active) == 0 {
-		p.status.Active = nil
+	if c.families[key] == nil {
+		c.families[key] = newFamily(cronJob, c.jobs.ControlledBy(cronJob))
 	}
-	if !kinds.Equal(&p.status, &cronJob.Status) {
+	p := &pass{controller: c, family: c.families[key], cronJob: cronJob, status: cronJob.Status}
+	children, others := p.takeNews()
+	err := p.trimHistory()
+	p.follow(children, others)
+	err = cmp.Or(p.startDueRun(), err)
+	p.status.Active = p.active.list()
+	if !sameStatus(&p.status, &cronJob.Status) {
 		next := *c.cronJobs.Get(key)
 		next.Status = p.status
 		c.client.UpdateStatus(&next)
 	}
 	return err
+}
+
+func sameStatus(a, b *batchv1.CronJobStatus) bool {
+	return sameList(a.Active, b.Active) && a.LastScheduleTime.Equal(b.LastScheduleTime) && a.LastSuccessfulTime.Equal(b.LastSuccessfulTime)
+}
+
+// sameList does not read a list that is shared.
+func sameList(a, b []corev1.ObjectReference) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
 }

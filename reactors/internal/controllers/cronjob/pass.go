@@ -25,20 +25,9 @@ const manyMissed = 100
 // A pass is one sync of a CronJob.
 type pass struct {
 	*controller
+	*family
 	cronJob *batchv1.CronJob
-	// status is the next one. It shares the list of active Jobs with earlier versions, and
-	// only appends to it, so that Jobs that pile up do not cost the square of their number.
-	status batchv1.CronJobStatus
-}
-
-func (p *pass) isActive(uid types.UID) bool {
-	return slices.ContainsFunc(p.status.Active, func(ref corev1.ObjectReference) bool { return ref.UID == uid })
-}
-
-func (p *pass) deactivate(uid types.UID) {
-	if p.isActive(uid) {
-		p.status.Active = slices.DeleteFunc(slices.Clone(p.status.Active), func(ref corev1.ObjectReference) bool { return ref.UID == uid })
-	}
+	status  batchv1.CronJobStatus // the next one, but for its list of active Jobs
 }
 
 func (p *pass) job(name string) *batchv1.Job {
@@ -50,24 +39,52 @@ func (p *pass) deleteJob(job *batchv1.Job) error {
 		p.client.Warning(p.cronJob, "FailedDelete", "Deleted job: "+err.Error())
 		return err
 	}
-	p.deactivate(job.UID)
+	p.active.remove(job.UID)
 	p.client.Normal(p.cronJob, "SuccessfulDelete", "Deleted job "+job.Name)
 	return nil
 }
 
+// takeNews returns, by name, the CronJob's Jobs that may have changed, and those that are not, or no longer, its own.
+func (p *pass) takeNews() (children []*batchv1.Job, others []corev1.ObjectReference) {
+	for uid, name := range p.news {
+		delete(p.succeeded, uid)
+		delete(p.failed, uid)
+		job := p.job(name)
+		if job == nil || job.UID != uid || !p.controls(job) {
+			others = append(others, corev1.ObjectReference{Name: name, UID: uid})
+			continue
+		}
+		if children = append(children, job); workload.JobCondition(job, batchv1.JobComplete) != nil {
+			p.succeeded[uid] = job
+		}
+		if workload.JobCondition(job, batchv1.JobFailed) != nil {
+			p.failed[uid] = job
+		}
+	}
+	p.news = map[types.UID]string{} // one that was cleared would cost its greatest size to read
+	slices.SortFunc(others, func(a, b corev1.ObjectReference) int { return cmp.Compare(a.Name, b.Name) })
+	return store.Sort(children), others
+}
+
+func (p *pass) controls(job *batchv1.Job) bool {
+	key, ok := workload.ControllerKey(job, "CronJob")
+	return ok && key.Name == p.cronJob.Name && metav1.IsControlledBy(job, p.cronJob)
+}
+
 // trimHistory deletes the finished Jobs beyond the limits, those that started earliest.
-func (p *pass) trimHistory(children []*batchv1.Job) (err error) {
-	trim := func(outcome batchv1.JobConditionType, limit int32) {
-		jobs := slices.DeleteFunc(slices.Clone(children), func(job *batchv1.Job) bool { return workload.JobCondition(job, outcome) == nil })
-		slices.SortFunc(jobs, byStart)
-		for _, job := range jobs[:max(0, len(jobs)-int(limit))] {
+func (p *pass) trimHistory() (err error) {
+	trim := func(finished map[types.UID]*batchv1.Job, limit int32) {
+		if len(finished) <= int(limit) {
+			return
+		}
+		for _, job := range slices.SortedFunc(maps.Values(finished), byStart)[:len(finished)-int(limit)] {
 			if job.DeletionTimestamp == nil {
 				err = cmp.Or(err, p.deleteJob(job))
 			}
 		}
 	}
-	trim(batchv1.JobComplete, *p.cronJob.Spec.SuccessfulJobsHistoryLimit)
-	trim(batchv1.JobFailed, *p.cronJob.Spec.FailedJobsHistoryLimit)
+	trim(p.succeeded, *p.cronJob.Spec.SuccessfulJobsHistoryLimit)
+	trim(p.failed, *p.cronJob.Spec.FailedJobsHistoryLimit)
 	return err
 }
 
@@ -77,28 +94,29 @@ func byStart(a, b *batchv1.Job) int {
 	return cmp.Or(ptr.Deref(a.Status.StartTime, never).Compare(ptr.Deref(b.Status.StartTime, never).Time), cmp.Compare(a.Name, b.Name))
 }
 
-// follow brings the status up to date with the Jobs.
-func (p *pass) follow(children []*batchv1.Job) {
-	unseen := make(map[types.UID]bool, len(p.status.Active))
-	for _, ref := range p.status.Active {
-		unseen[ref.UID] = true
-	}
+// follow brings the status up to date with the news. What stays amiss is news to the next pass too.
+func (p *pass) follow(children []*batchv1.Job, others []corev1.ObjectReference) {
 	for _, job := range children {
-		end, active := workload.JobEnd(job), unseen[job.UID]
-		switch delete(unseen, job.UID); {
+		end, active := workload.JobEnd(job), p.active.has(job.UID)
+		switch {
 		case end == nil && !active:
+			p.news[job.UID] = job.Name
 			p.client.Warning(p.cronJob, "UnexpectedJob", "Saw a job that the controller did not create or forgot: "+job.Name)
 		case end != nil && active:
-			p.deactivate(job.UID)
+			p.active.remove(job.UID)
 			p.client.Normal(p.cronJob, "SawCompletedJob", fmt.Sprintf("Saw completed job: %s, condition: %s", job.Name, end.Type))
 		}
 		if done, last := job.Status.CompletionTime, p.status.LastSuccessfulTime; end != nil && end.Type == batchv1.JobComplete && (last == nil || last.Before(done)) {
 			p.status.LastSuccessfulTime = done.DeepCopy()
 		}
 	}
-	for _, ref := range p.status.Active {
-		if unseen[ref.UID] && p.job(ref.Name) == nil {
-			p.deactivate(ref.UID)
+	for _, ref := range others {
+		switch {
+		case !p.active.has(ref.UID):
+		case p.job(ref.Name) != nil:
+			p.news[ref.UID] = ref.Name
+		default:
+			p.active.remove(ref.UID)
 			p.client.Normal(p.cronJob, "MissingJob", "Active job went missing: "+ref.Name)
 		}
 	}
@@ -144,15 +162,15 @@ func (p *pass) startDueRun() error {
 
 func (p *pass) start(due time.Time) error {
 	name := fmt.Sprint(p.cronJob.Name, "-", due.Unix()/60)
-	if slices.ContainsFunc(p.status.Active, func(ref corev1.ObjectReference) bool { return ref.Name == name }) {
+	if p.active.hasName(name) {
 		return nil
 	}
 	switch policy := p.cronJob.Spec.ConcurrencyPolicy; {
-	case policy == batchv1.ForbidConcurrent && len(p.status.Active) > 0:
+	case policy == batchv1.ForbidConcurrent && len(p.active.list()) > 0:
 		p.client.Normal(p.cronJob, "JobAlreadyActive", "Not starting job because prior execution is running and concurrency policy is Forbid")
 		return nil
 	case policy == batchv1.ReplaceConcurrent:
-		for _, ref := range p.status.Active {
+		for _, ref := range p.active.list() {
 			if job := p.job(ref.Name); job != nil {
 				if err := p.deleteJob(job); err != nil {
 					return err
@@ -170,13 +188,14 @@ func (p *pass) start(due time.Time) error {
 		p.client.Warning(p.cronJob, "FailedCreate", "Error creating job: "+err.Error())
 		return err
 	default:
-		if job = p.job(name); job == nil || !metav1.IsControlledBy(job, p.cronJob) || p.isActive(job.UID) {
+		if job = p.job(name); job == nil || !metav1.IsControlledBy(job, p.cronJob) || p.active.has(job.UID) {
 			return nil
 		}
-		p.queue.Add(store.KeyOf(p.cronJob)) // it may have finished
+		p.news[job.UID] = name // it may have finished
+		p.queue.Add(store.KeyOf(p.cronJob))
 	}
 	p.status.LastScheduleTime = ptr.To(metav1.Unix(due.Unix(), 0))
-	p.status.Active = append(p.status.Active, corev1.ObjectReference{
+	p.active.add(corev1.ObjectReference{
 		APIVersion: "batch/v1", Kind: "Job", Namespace: job.Namespace, Name: job.Name, UID: job.UID, ResourceVersion: job.ResourceVersion,
 	})
 	return nil
