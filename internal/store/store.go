@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -142,8 +143,15 @@ func (s *Store) InNamespace(namespace string) (entries []*Entry) {
 	return entries
 }
 
-// Compact has every table refuse to go back before the present revision.
-func (s *Store) Compact() { s.compacted = s.revision }
+// Compact has every table forget the changes so far, and refuse to go back before the present revision.
+func (s *Store) Compact() {
+	s.compacted = s.revision
+	for _, t := range s.tables {
+		for t.history.Len() > 0 {
+			t.history.Pop()
+		}
+	}
+}
 
 // Revision returns the resourceVersion of the latest write.
 func (s *Store) Revision() uint64 { return s.revision }
@@ -165,7 +173,8 @@ func (s *Store) Dependents(owner types.UID) []*Entry { return slices.Clone(s.own
 // HasDependents reports whether any object names the owner.
 func (s *Store) HasDependents(owner types.UID) bool { return s.owned[owner] != nil }
 
-// HasFixtures reports whether a fixture, other than of a dump, was ever stored in the namespace.
+// HasFixtures reports whether a fixture, other than of a dump, was ever stored in the namespace,
+// unless that has been deleted since.
 func (s *Store) HasFixtures(namespace string) bool { return s.fixtures[namespace] }
 
 // Subscribe has f called after each write to any table. See Table.Subscribe.
@@ -221,6 +230,9 @@ func (s *Store) announce(c Change) {
 		Cause: c.Cause, Time: s.now(), Resource: t.resource, Namespace: obj.GetNamespace(), Name: obj.GetName(),
 		Revision: c.Revision, Old: c.Old, New: c.New,
 	})
+	if ns, ok := obj.(*corev1.Namespace); ok && c.New == nil && ns.DeletionTimestamp != nil {
+		delete(s.fixtures, ns.Name)
+	}
 	t.publish(c)
 	for _, f := range t.handlers {
 		f(c)
