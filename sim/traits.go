@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/podscript"
@@ -128,7 +124,7 @@ func Image(image string) Trait {
 // the fixture pods that name it to its ReplicaSet, and counts them as its replicas.
 func OwnedBy(owner runtime.Object) Trait {
 	resource := kinds.ForObject(owner)
-	if resource == nil || reflect.ValueOf(owner).IsNil() {
+	if resource == nil || kinds.IsNil(owner) {
 		return Trait{err: fmt.Errorf("OwnedBy: want one of client-go's objects, not a nil or a %T", owner)}
 	}
 	obj := owner.DeepCopyObject().(kinds.Object)
@@ -139,30 +135,12 @@ func OwnedBy(owner runtime.Object) Trait {
 				b.meta.Namespace = ref.Namespace
 			}
 			b.meta.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(obj, resource.GroupVersionKind())}
-			maps.Copy(b.meta.Labels, podLabels(obj))
+			maps.Copy(b.meta.Labels, kinds.PodLabels(obj))
 			return nil
 		},
 		test:   ref.controls,
 		choice: podscript.Choice{By: podscript.Owner, Key: resource.Kind, Value: ref.Namespace + "/" + ref.Name},
 	}
-}
-
-func podLabels(owner kinds.Object) map[string]string {
-	switch owner := owner.(type) {
-	case *appsv1.Deployment:
-		return owner.Spec.Template.Labels
-	case *appsv1.ReplicaSet:
-		return owner.Spec.Template.Labels
-	case *appsv1.DaemonSet:
-		return owner.Spec.Template.Labels
-	case *batchv1.Job:
-		return owner.Spec.Template.Labels
-	case *corev1.ReplicationController:
-		return ptr.Deref(owner.Spec.Template, corev1.PodTemplateSpec{}).Labels
-	case *appsv1.StatefulSet:
-		return owner.Spec.Template.Labels
-	}
-	return nil
 }
 
 // A workloadRef names an owner of pods.

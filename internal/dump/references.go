@@ -19,25 +19,14 @@ const rootCA = "kube-root-ca.crt"
 
 // podSpecOf returns the spec of a pod, or of those that may be made from obj, or nil.
 func podSpecOf(obj kinds.Object) *corev1.PodSpec {
+	if template := kinds.PodTemplate(obj); template != nil {
+		return &template.Spec
+	}
 	switch obj := obj.(type) {
 	case *corev1.Pod:
 		return &obj.Spec
-	case *appsv1.Deployment:
-		return &obj.Spec.Template.Spec
-	case *appsv1.ReplicaSet:
-		return &obj.Spec.Template.Spec
-	case *appsv1.StatefulSet:
-		return &obj.Spec.Template.Spec
-	case *appsv1.DaemonSet:
-		return &obj.Spec.Template.Spec
-	case *batchv1.Job:
-		return &obj.Spec.Template.Spec
 	case *batchv1.CronJob:
 		return &obj.Spec.JobTemplate.Spec.Template.Spec
-	case *corev1.ReplicationController:
-		if obj.Spec.Template != nil {
-			return &obj.Spec.Template.Spec
-		}
 	case *appsv1.ControllerRevision:
 		var patch appsv1.DaemonSet // a StatefulSet's has the same shape
 		if json.Unmarshal(obj.Data.Raw, &patch) == nil {

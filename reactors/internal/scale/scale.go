@@ -16,7 +16,6 @@ type fields struct {
 	wanted   **int32
 	current  int32
 	selector *metav1.LabelSelector
-	template *corev1.PodTemplateSpec
 
 	selectorText string // in place of selector
 }
@@ -26,13 +25,13 @@ func fieldsOf(obj kinds.Object) (fields, bool) {
 	case *kinds.Custom:
 		return customFields(obj)
 	case *appsv1.Deployment:
-		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, &obj.Spec.Template, ""}, true
+		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, ""}, true
 	case *appsv1.ReplicaSet:
-		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, &obj.Spec.Template, ""}, true
+		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, ""}, true
 	case *appsv1.StatefulSet:
-		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, &obj.Spec.Template, ""}, true
+		return fields{&obj.Spec.Replicas, obj.Status.Replicas, obj.Spec.Selector, ""}, true
 	case *corev1.ReplicationController:
-		return fields{&obj.Spec.Replicas, obj.Status.Replicas, &metav1.LabelSelector{MatchLabels: obj.Spec.Selector}, obj.Spec.Template, ""}, true
+		return fields{&obj.Spec.Replicas, obj.Status.Replicas, &metav1.LabelSelector{MatchLabels: obj.Spec.Selector}, ""}, true
 	}
 	return fields{}, false
 }
@@ -45,14 +44,6 @@ func Replicas(obj kinds.Object) (replicas *int32, ok bool) {
 		return nil, false
 	}
 	return *f.wanted, true
-}
-
-// PodLabels returns the labels that obj gives its pods.
-func PodLabels(obj kinds.Object) map[string]string {
-	if f, _ := fieldsOf(obj); f.template != nil {
-		return f.template.Labels
-	}
-	return nil
 }
 
 // Of returns the scale subresource of obj, whose kind must have one.

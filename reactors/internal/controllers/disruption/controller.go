@@ -155,7 +155,7 @@ func (c *controller) ownerChanged(change store.Change) {
 		}
 	}
 	if _, custom := owner.(*kinds.Custom); !custom {
-		outdate(scale.PodLabels(owner))
+		outdate(kinds.PodLabels(owner))
 		return
 	}
 	for _, entry := range c.engine.Store.Dependents(owner.GetUID()) { // it has no template to go by
