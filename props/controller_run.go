@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/trace"
 	"github.com/fakecluster/fakecluster/props/internal/endstate"
 	"github.com/fakecluster/fakecluster/sim"
@@ -102,13 +103,13 @@ func (r *controllerRun) observe(e *trace.Entry) {
 	r.names.Learn(obj)
 	switch r.changed = time.Now(); {
 	case e.Actor == "garbage-collector":
-		if _, own := r.written[endstate.Describe(obj)]; own {
+		if _, own := r.written[kinds.Describe(obj)]; own {
 			r.collected = time.Now()
 		}
 	case e.Simulated && recurs(e):
 		r.stirred = time.Now()
 	case !e.Simulated && e.Actor != otherUser:
-		name := endstate.Describe(obj)
+		name := kinds.Describe(obj)
 		r.written[name], r.lastWrite = r.written[name] || e.Subresource == "status", *e
 		r.lastWrite.Time = time.Now()
 		r.cover(controllerWrote)

@@ -42,7 +42,7 @@ func (r *controllerRun) ending() ending {
 		objects := r.objects()
 		r.names.SetLiving(objects)
 		for _, obj := range slices.DeleteFunc(objects, isHistory) {
-			name := r.names.Plain(endstate.Describe(obj))
+			name := r.names.Plain(kinds.Describe(obj))
 			end.objects[name] = append(end.objects[name], obj)
 		}
 		for name, status := range r.written {

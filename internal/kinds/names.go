@@ -47,3 +47,6 @@ func (r *Resource) Describe(namespace, name string) string {
 	}
 	return r.Kind + " " + namespace + "/" + name
 }
+
+// Describe returns the kind, namespace and name of obj, as [Resource.Describe] does.
+func Describe(obj Object) string { return ForObject(obj).Describe(obj.GetNamespace(), obj.GetName()) }

@@ -62,16 +62,11 @@ func (n *Names) SetLiving(objects []kinds.Object) {
 	clear(n.nodes)
 	for _, obj := range objects {
 		n.Learn(obj)
-		n.living[string(obj.GetUID())] = Describe(obj)
+		n.living[string(obj.GetUID())] = kinds.Describe(obj)
 		if _, ok := obj.(*corev1.Node); ok {
 			n.nodes[obj.GetName()] = true
 		}
 	}
-}
-
-// Describe returns an object's kind, namespace and name.
-func Describe(obj kinds.Object) string {
-	return kinds.ForObject(obj).Kind + " " + strings.TrimPrefix(obj.GetNamespace()+"/"+obj.GetName(), "/")
 }
 
 // Plain returns the text with stand-ins for UIDs, generated names, hashes, addresses and times.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
-	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -44,12 +43,8 @@ var checks = [...]func(*survey){
 	(*survey).budgets, (*survey).waitingPods, (*survey).terminatingPods, (*survey).dependents,
 }
 
-func describe(obj kinds.Object) string {
-	return kinds.ForObject(obj).Kind + " " + store.KeyOf(obj).String()
-}
-
 func (s *survey) complain(obj kinds.Object, format string, args ...any) {
-	s.problems = append(s.problems, problem{describe(obj), fmt.Sprintf(format, args...)})
+	s.problems = append(s.problems, problem{kinds.Describe(obj), fmt.Sprintf(format, args...)})
 }
 
 type run struct {

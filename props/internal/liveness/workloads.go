@@ -22,7 +22,7 @@ import (
 func tended[T kinds.Object](s *survey, controller string) []T {
 	return store.Sort(slices.DeleteFunc(model.All[T](s.Store), func(obj T) bool {
 		return obj.GetDeletionTimestamp() != nil || s.refused[refusal{controller, obj.GetNamespace()}] ||
-			s.unsimulated[kinds.For[T]().Describe(obj.GetNamespace(), obj.GetName())]
+			s.unsimulated[kinds.Describe(obj)]
 	}))
 }
 

@@ -99,23 +99,22 @@ func (p *Plan) Recycle(owner kinds.Object) {
 
 // Carry makes the writes of a plan, up to the first that fails. An owner that is being deleted gets no new slices.
 func (s Slices) Carry(p *Plan, owner kinds.Object) error {
-	about := func() string { return kinds.ForObject(owner).Kind + " " + store.KeyOf(owner).String() }
 	if owner.GetDeletionTimestamp() != nil {
 		p.Create = nil
 	}
 	for _, slice := range p.Create {
 		if err := s.client.Create(slice); Mendable(err) != nil {
-			return fmt.Errorf("failed to create EndpointSlice for %s: %w", about(), err)
+			return fmt.Errorf("failed to create EndpointSlice for %s: %w", kinds.Describe(owner), err)
 		}
 	}
 	for _, slice := range p.Update {
 		if err := s.client.Update(slice); err != nil {
-			return fmt.Errorf("failed to update %s EndpointSlice for %s: %w", slice.Name, about(), err)
+			return fmt.Errorf("failed to update %s EndpointSlice for %s: %w", slice.Name, kinds.Describe(owner), err)
 		}
 	}
 	for _, slice := range p.Delete {
 		if err := s.client.Delete(slice, metav1.DeleteOptions{}); err != nil {
-			return fmt.Errorf("failed to delete %s EndpointSlice for %s: %w", slice.Name, about(), err)
+			return fmt.Errorf("failed to delete %s EndpointSlice for %s: %w", slice.Name, kinds.Describe(owner), err)
 		}
 	}
 	return nil
