@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+
+	"github.com/fakecluster/fakecluster/internal/kinds"
 )
 
 var eventColumns = slices.Concat(
@@ -39,10 +41,5 @@ func event(e *corev1.Event, now clock) []any {
 }
 
 func eventV1(e *eventsv1.Event, now clock) []any {
-	return event(&corev1.Event{
-		ObjectMeta: e.ObjectMeta, InvolvedObject: e.Regarding, Type: e.Type, Reason: e.Reason, Message: e.Note,
-		Source: e.DeprecatedSource, ReportingController: e.ReportingController, ReportingInstance: e.ReportingInstance,
-		FirstTimestamp: e.DeprecatedFirstTimestamp, LastTimestamp: e.DeprecatedLastTimestamp, Count: e.DeprecatedCount,
-		EventTime: e.EventTime, Series: (*corev1.EventSeries)(e.Series),
-	}, now)
+	return event(kinds.ToStorage(e, nil).(*corev1.Event), now)
 }
