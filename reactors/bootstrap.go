@@ -11,12 +11,12 @@ import (
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/internal/volumestate"
 )
 
 const (
-	actor                  = "bootstrap"
-	defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
-	storageClassName       = "standard"
+	actor            = "bootstrap"
+	storageClassName = "standard"
 )
 
 // bootstrap creates the objects that every cluster has.
@@ -43,7 +43,7 @@ func (p *controlPlane) addStorageClass() error {
 	e := p.engine
 	client := e.Client(actor)
 	if err := client.Create(&storagev1.StorageClass{
-		ObjectMeta:  metav1.ObjectMeta{Name: storageClassName, Annotations: map[string]string{defaultClassAnnotation: "true"}},
+		ObjectMeta:  metav1.ObjectMeta{Name: storageClassName, Annotations: map[string]string{volumestate.DefaultClassAnnotation: "true"}},
 		Provisioner: "fakecluster", ReclaimPolicy: ptr.To(corev1.PersistentVolumeReclaimDelete),
 		VolumeBindingMode: ptr.To(storagev1.VolumeBindingWaitForFirstConsumer),
 	}); err != nil {
@@ -52,7 +52,7 @@ func (p *controlPlane) addStorageClass() error {
 	classes := store.ViewOf[*storagev1.StorageClass](e.Store)
 	queue := loop.NewQueue(e.Loop, actor, 0, func(store.Key) { p.RetireDefaultClass() })
 	classes.OnChange(func(_, class *storagev1.StorageClass, _ *store.Entry) {
-		if class != nil && class.Annotations[defaultClassAnnotation] == "true" {
+		if class != nil && class.Annotations[volumestate.DefaultClassAnnotation] == "true" {
 			queue.Add(store.Key{Name: storageClassName})
 		}
 	})

@@ -122,3 +122,11 @@ func Allows(class *storagev1.StorageClass, labels map[string]string) bool {
 func Shared(modes []corev1.PersistentVolumeAccessMode) bool {
 	return slices.Contains(modes, corev1.ReadWriteMany) || slices.Contains(modes, corev1.ReadOnlyMany)
 }
+
+// DefaultClassAnnotation marks a default storage class, with the value "true".
+const DefaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
+
+// IsDefault reports whether a class is marked as a default, in the present way or the beta one.
+func IsDefault(class *storagev1.StorageClass) bool {
+	return class.Annotations[DefaultClassAnnotation] == "true" || class.Annotations["storageclass.beta.kubernetes.io/is-default-class"] == "true"
+}

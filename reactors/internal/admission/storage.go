@@ -12,6 +12,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
+	"github.com/fakecluster/fakecluster/internal/volumestate"
 )
 
 // The finalizers that keep storage while it is in use.
@@ -35,10 +36,7 @@ func (c *Chain) defaultStorageClass(claim *corev1.PersistentVolumeClaim) {
 
 // DefaultStorageClass returns the name of the newest default, or nil. The class that the cluster came with is the last choice.
 func DefaultStorageClass(classes store.View[*storagev1.StorageClass]) *string {
-	candidates := slices.DeleteFunc(classes.List(store.Query{}), func(class *storagev1.StorageClass) bool {
-		return class.Annotations["storageclass.kubernetes.io/is-default-class"] != "true" &&
-			class.Annotations["storageclass.beta.kubernetes.io/is-default-class"] != "true"
-	})
+	candidates := slices.DeleteFunc(classes.List(store.Query{}), func(class *storagev1.StorageClass) bool { return !volumestate.IsDefault(class) })
 	if len(candidates) > 1 {
 		candidates = slices.DeleteFunc(candidates, func(class *storagev1.StorageClass) bool { return classes.Entry(store.KeyOf(class)).Simulated })
 	}

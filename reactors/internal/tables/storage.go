@@ -8,6 +8,8 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/volumestate"
 )
 
 var storageLayouts = []layout{
@@ -70,17 +72,16 @@ func accessModes(modes []corev1.PersistentVolumeAccessMode) string {
 }
 
 // markedDefault returns the name of a class, and says so if one of the annotations makes it the default.
-func markedDefault(class metav1.Object, annotations ...string) string {
-	if slices.ContainsFunc(annotations, func(key string) bool { return class.GetAnnotations()[key] == "true" }) {
-		return class.GetName() + " (default)"
+func markedDefault(class *storagev1.StorageClass) string {
+	if volumestate.IsDefault(class) {
+		return class.Name + " (default)"
 	}
-	return class.GetName()
+	return class.Name
 }
 
 func storageClass(c *storagev1.StorageClass, now clock) []any {
 	return []any{
-		markedDefault(c, "storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"),
-		c.Provisioner, orElse(c.ReclaimPolicy, "Delete"), orElse(c.VolumeBindingMode, "Immediate"), orZero(c.AllowVolumeExpansion), now.age(c),
+		markedDefault(c), c.Provisioner, orElse(c.ReclaimPolicy, "Delete"), orElse(c.VolumeBindingMode, "Immediate"), orZero(c.AllowVolumeExpansion), now.age(c),
 	}
 }
 
