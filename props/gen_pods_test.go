@@ -7,16 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
-)
 
-func genCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == kind {
-			return c
-		}
-	}
-	return corev1.PodCondition{}
-}
+	"github.com/fakecluster/fakecluster/props/internal/model"
+)
 
 // genPodShares requires that each label is given to at least one pod in a hundred.
 func genPodShares(t *testing.T, n int, pods *rapid.Generator[*corev1.Pod], labels func(*corev1.Pod) map[string]bool) {
@@ -29,7 +22,7 @@ func genPodShares(t *testing.T, n int, pods *rapid.Generator[*corev1.Pod], label
 
 func TestReachablePodsFitTheirSpecsAndCoverALife(t *testing.T) {
 	genPodShares(t, 400, ReachablePods(), func(pod *corev1.Pod) map[string]bool {
-		status, ready := pod.Status, genCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+		status, ready := pod.Status, model.Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 		var main, first corev1.ContainerStatus
 		if len(status.ContainerStatuses) > 0 {
 			require.NotEmpty(t, pod.Spec.NodeName)
@@ -44,8 +37,8 @@ func TestReachablePodsFitTheirSpecsAndCoverALife(t *testing.T) {
 		return map[string]bool{
 			"ready": ready, "unready": status.Phase == corev1.PodRunning && !ready, "terminating and ready": pod.DeletionTimestamp != nil && ready,
 			"succeeded": status.Phase == corev1.PodSucceeded, "failed": status.Phase == corev1.PodFailed, "evicted": status.Reason == "Evicted",
-			"unschedulable": genCondition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable,
-			"initialising":  genCondition(pod, corev1.PodInitialized).Status == corev1.ConditionFalse,
+			"unschedulable": model.Condition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable,
+			"initialising":  model.Condition(pod, corev1.PodInitialized).Status == corev1.ConditionFalse,
 			"restarted":     main.RestartCount > 0, "backing off": waitsFor("CrashLoopBackOff"), "init restarted": first.RestartCount > 0,
 			"restarted beside a sidecar": main.RestartCount > 0 && first.Name == "sidecar" && first.State.Running != nil,
 		}
@@ -54,7 +47,7 @@ func TestReachablePodsFitTheirSpecsAndCoverALife(t *testing.T) {
 
 func TestArbitraryPodsAreOdd(t *testing.T) {
 	genPodShares(t, 3000, ArbitraryPods(), func(pod *corev1.Pod) map[string]bool {
-		status, ready := pod.Status, genCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+		status, ready := pod.Status, model.Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 		some := func(is func(corev1.ContainerState) bool) bool {
 			return slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return is(c.State) })
 		}

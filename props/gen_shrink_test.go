@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"pgregory.net/rapid"
 
+	"github.com/fakecluster/fakecluster/props/internal/model"
 	"github.com/fakecluster/fakecluster/props/internal/shape"
 )
 
@@ -56,7 +57,7 @@ func TestRapidShrinksToAMinimalCase(t *testing.T) {
 
 	pod := genSmallest(t, ReachablePods(), func(*corev1.Pod) bool { return true })
 	require.Len(t, pod.Spec.Containers, 1)
-	require.Equal(t, corev1.ConditionTrue, genCondition(pod, corev1.PodReady).Status)
+	require.Equal(t, corev1.ConditionTrue, model.Condition(pod, corev1.PodReady).Status)
 }
 
 func BenchmarkDrawing(b *testing.B) {

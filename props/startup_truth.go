@@ -112,7 +112,7 @@ func (h *podHistory) update(pod *corev1.Pod, reported bool) {
 		}
 	}
 	switch {
-	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed: // no event tells of an end
+	case podstate.Finished(pod): // no event tells of an end
 		h.states = []podState{stateInactive}
 	case pod.Spec.NodeName == "":
 		h.states = []podState{stateWaiting}

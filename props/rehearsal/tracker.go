@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/sim"
 )
@@ -139,7 +140,7 @@ func (t *tracker) update(pod *corev1.Pod, now time.Time) *podState {
 		t.pods[name] = p
 	}
 	deleted := pod.DeletionTimestamp != nil
-	live := !deleted && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	live := podstate.Active(pod)
 	p.placeless = live && pod.Spec.NodeName == ""
 	p.move(live, live && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
