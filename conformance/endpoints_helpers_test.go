@@ -73,10 +73,6 @@ func (s *backendSite) editEndpoints(patch string) {
 	must(s.endpoints().Patch(s.ctx, "web", types.MergePatchType, []byte(patch), patchOpts))
 }
 
-func (s *backendSite) editPod(name, patch string, subresource ...string) {
-	must(s.pods().Patch(s.ctx, name, types.MergePatchType, []byte(patch), patchOpts, subresource...))
-}
-
 // backend creates a running pod of app=web with the next address.
 func (s *backendSite) backend(name string, ready bool, edits ...func(*corev1.Pod)) {
 	pod := newPod(name, "web", s.home)
@@ -85,7 +81,7 @@ func (s *backendSite) backend(name string, ready bool, edits ...func(*corev1.Pod
 	}
 	must(s.pods().Create(s.ctx, pod, createOpts))
 	s.ips++
-	s.editPod(name, fmt.Sprintf(`{"status":{"phase":"Running","podIP":"10.1.%d.%d",%s}}`, s.ips/250, s.ips%250+1, readiness(ready, "")), "status")
+	s.mergeIntoPod(name, fmt.Sprintf(`{"status":{"phase":"Running","podIP":"10.1.%d.%d",%s}}`, s.ips/250, s.ips%250+1, readiness(ready, "")), "status")
 }
 
 // readiness is the conditions of a pod's status, in JSON. since may be empty.
@@ -97,7 +93,7 @@ func readiness(ready bool, since string) string {
 }
 
 func (s *backendSite) setReady(name string, ready bool) {
-	s.editPod(name, `{"status":{`+readiness(ready, "")+`}}`, "status")
+	s.mergeIntoPod(name, `{"status":{`+readiness(ready, "")+`}}`, "status")
 }
 
 // state notes the Endpoints and every slice. It sorts what a real cluster orders by chance or by hash.

@@ -155,9 +155,9 @@ func endpointsFinishedPods(s *backendSite) {
 		s.backend(name, false)
 	}
 	s.state("running")
-	s.editPod("succeeds", `{"status":{"phase":"Succeeded"}}`, "status")
-	s.editPod("fails", `{"status":{"phase":"Failed"}}`, "status")
-	s.editPod("pending", `{"status":{"phase":"Pending","podIP":"10.2.0.1","podIPs":[{"ip":"10.2.0.1"}]}}`, "status")
+	s.mergeIntoPod("succeeds", `{"status":{"phase":"Succeeded"}}`, "status")
+	s.mergeIntoPod("fails", `{"status":{"phase":"Failed"}}`, "status")
+	s.mergeIntoPod("pending", `{"status":{"phase":"Pending","podIP":"10.2.0.1","podIPs":[{"ip":"10.2.0.1"}]}}`, "status")
 	s.state("two finished, one with a new address")
 }
 
@@ -168,8 +168,8 @@ func endpointsSelector(s *backendSite) {
 	s.state("both")
 	s.editService(`{"spec":{"selector":{"colour":"blue"}}}`)
 	s.state("narrowed")
-	s.editPod("a", `{"metadata":{"labels":{"colour":"blue"}}}`)
-	s.editPod("b", `{"metadata":{"labels":{"colour":"green"}}}`)
+	s.mergeIntoPod("a", `{"metadata":{"labels":{"colour":"blue"}}}`)
+	s.mergeIntoPod("b", `{"metadata":{"labels":{"colour":"green"}}}`)
 	s.state("the pods relabelled")
 }
 
@@ -188,7 +188,7 @@ func endpointsPlaceholder(s *backendSite) {
 	same("a pod")
 	s.editService(`{"spec":{"ports":[{"port":80,"targetPort":9090}]}}`)
 	same("another port")
-	s.editPod("a", `{"metadata":{"labels":null}}`)
+	s.mergeIntoPod("a", `{"metadata":{"labels":null}}`)
 	same("no pods again")
 }
 
@@ -228,11 +228,11 @@ func endpointsTriggerTime(s *backendSite) {
 		s.notef("%s: %s", label, strings.NewReplacer(created, "the Service's creation", "-01-01T00:00:00Z", "").Replace(times))
 	}
 	note("created")
-	s.editPod("a", `{"status":{`+readiness(false, "2100-01-01T00:00:00Z")+`}}`, "status")
+	s.mergeIntoPod("a", `{"status":{`+readiness(false, "2100-01-01T00:00:00Z")+`}}`, "status")
 	note("a pod's readiness changed")
 	s.editService(`{"metadata":{"labels":{"team":"a"}}}`)
 	note("the Service changed")
-	s.editPod("a", `{"status":{`+readiness(true, "2101-01-01T00:00:00Z")+`}}`, "status")
+	s.mergeIntoPod("a", `{"status":{`+readiness(true, "2101-01-01T00:00:00Z")+`}}`, "status")
 	note("it changed again")
 	check(s.pods().Delete(s.ctx, "a", withoutGrace))
 	note("the pod went")

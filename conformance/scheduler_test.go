@@ -34,7 +34,7 @@ func asks(pairs ...string) func(*corev1.PodSpec) {
 }
 
 func role(op corev1.NodeSelectorOperator, values ...string) corev1.NodeSelectorTerm {
-	return corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "role", Operator: op, Values: values}}}
+	return labelTerm("role", op, values...)
 }
 
 func nodeNamed(name string) corev1.NodeSelectorTerm {
