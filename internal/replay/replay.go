@@ -11,18 +11,18 @@ import (
 	"strings"
 )
 
-// Variable is the environment variable that holds the seed.
-const Variable = "FAKECLUSTER_SEED"
+// variable is the environment variable that holds the seed.
+const variable = "FAKECLUSTER_SEED"
 
 // Seed returns the seed of the environment: a number, a random one, or else 1.
 func Seed() (uint64, error) {
-	text := cmp.Or(os.Getenv(Variable), "1")
+	text := cmp.Or(os.Getenv(variable), "1")
 	if text == "random" {
 		return rand.Uint64(), nil
 	}
 	seed, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
-		return 0, fmt.Errorf(`%s=%s: want a whole number or "random"`, Variable, text)
+		return 0, fmt.Errorf(`%s=%s: want a whole number or "random"`, variable, text)
 	}
 	return seed, nil
 }
@@ -30,5 +30,5 @@ func Seed() (uint64, error) {
 // Command returns the shell command that runs one test with a seed.
 func Command(seed uint64, test string) string {
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^") + "$"
-	return fmt.Sprintf("%s=%d go test -run '%s'", Variable, seed, strings.ReplaceAll(pattern, "'", `'\''`))
+	return fmt.Sprintf("%s=%d go test -run '%s'", variable, seed, strings.ReplaceAll(pattern, "'", `'\''`))
 }
