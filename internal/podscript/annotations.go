@@ -12,8 +12,8 @@ import (
 	"github.com/fakecluster/fakecluster/internal/kinds"
 )
 
-// Prefix starts the key of every annotation that scripts a pod.
-const Prefix = "fakecluster/"
+// prefix starts the key of every annotation that scripts a pod.
+const prefix = "fakecluster/"
 
 // Never is the time after which something happens that does not.
 const Never = time.Duration(math.MaxInt64)
@@ -27,16 +27,16 @@ type Annotations struct {
 // A Mistake is an annotation that makes no sense.
 type Mistake struct{ Key, Value, Problem string }
 
-// Parse reads the annotations under Prefix, and passes over the mistaken ones, which it lists by key.
+// Parse reads the annotations under prefix, and passes over the mistaken ones, which it lists by key.
 func Parse(annotations map[string]string) (a Annotations, mistakes []Mistake) {
 	for key, value := range annotations {
-		name, ours := strings.CutPrefix(key, Prefix)
+		name, ours := strings.CutPrefix(key, prefix)
 		if !ours || key == kinds.AsOfAnnotation {
 			continue
 		}
 		problem := a.set(name, value)
-		if _, exits := annotations[Prefix+"exits-after"]; name == "exit-code" && problem == "" && !exits {
-			problem = "needs " + Prefix + "exits-after"
+		if _, exits := annotations[prefix+"exits-after"]; name == "exit-code" && problem == "" && !exits {
+			problem = "needs " + prefix + "exits-after"
 		}
 		if problem != "" {
 			mistakes = append(mistakes, Mistake{key, value, problem})
@@ -63,7 +63,7 @@ func (a *Annotations) set(name, value string) (problem string) {
 		}
 		a.ExitCode = int32(code)
 	default:
-		return "is unknown: the keys under " + Prefix + " are starts-after, ready-after, exits-after, exit-code and stops-after"
+		return "is unknown: the keys under " + prefix + " are starts-after, ready-after, exits-after, exit-code and stops-after"
 	}
 	return problem
 }
