@@ -32,8 +32,8 @@ func Of(s *store.Store) Storage {
 	}
 }
 
-// ClaimOf returns the claim behind one of a pod's volumes, if it has one.
-func ClaimOf(pod *corev1.Pod, v *corev1.Volume) (key store.Key, ok bool) {
+// claimOf returns the claim behind one of a pod's volumes, if it has one.
+func claimOf(pod *corev1.Pod, v *corev1.Volume) (key store.Key, ok bool) {
 	switch {
 	case v.PersistentVolumeClaim != nil:
 		return store.Key{Namespace: pod.Namespace, Name: v.PersistentVolumeClaim.ClaimName}, true
@@ -47,7 +47,7 @@ func ClaimOf(pod *corev1.Pod, v *corev1.Volume) (key store.Key, ok bool) {
 func ClaimsOf(pod *corev1.Pod) iter.Seq2[store.Key, *corev1.Volume] {
 	return func(yield func(store.Key, *corev1.Volume) bool) {
 		for i := 0; pod != nil && i < len(pod.Spec.Volumes); i++ {
-			if key, ok := ClaimOf(pod, &pod.Spec.Volumes[i]); ok && !yield(key, &pod.Spec.Volumes[i]) {
+			if key, ok := claimOf(pod, &pod.Spec.Volumes[i]); ok && !yield(key, &pod.Spec.Volumes[i]) {
 				return
 			}
 		}
