@@ -15,8 +15,8 @@ import (
 
 func container(name string) corev1.Container { return corev1.Container{Name: name, Image: "app:1"} }
 
-// PlainSpec returns the spec of a pod with one container, "main".
-func PlainSpec() corev1.PodSpec {
+// plainSpec returns the spec of a pod with one container, "main".
+func plainSpec() corev1.PodSpec {
 	return corev1.PodSpec{Containers: []corev1.Container{container("main")}}
 }
 

@@ -44,7 +44,7 @@ type Workload struct {
 // New returns a workload whose pods have one container and the label app=name.
 func New(kind, name string, replicas int) *Workload {
 	w := &Workload{Kind: kind, Name: name, Replicas: replicas}
-	w.Template.Labels, w.Template.Spec = map[string]string{"app": name}, PlainSpec()
+	w.Template.Labels, w.Template.Spec = map[string]string{"app": name}, plainSpec()
 	switch kind {
 	case Job:
 		w.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
