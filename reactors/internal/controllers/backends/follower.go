@@ -82,7 +82,7 @@ func (f *Follower) podChanged(c store.Change) {
 	}
 	old, _ := c.Old.(*corev1.Pod)
 	pod, _ := c.New.(*corev1.Pod)
-	if IPOf(old) == "" && IPOf(pod) == "" && c.Cause.Verb != trace.Add || old != nil && pod != nil && sameBackend(old, pod) {
+	if ipOf(old) == "" && ipOf(pod) == "" && c.Cause.Verb != trace.Add || old != nil && pod != nil && sameBackend(old, pod) {
 		return
 	}
 	if old != nil && (pod == nil || !store.SameLabels(old.Labels, pod.Labels)) {
@@ -110,7 +110,7 @@ func (f *Follower) note(service store.Key, c store.Change) *news {
 }
 
 func sameBackend(a, b *corev1.Pod) bool {
-	return IPOf(a) == IPOf(b) && podstate.Ready(a) == podstate.Ready(b) && podstate.Finished(a) == podstate.Finished(b) &&
+	return ipOf(a) == ipOf(b) && podstate.Ready(a) == podstate.Ready(b) && podstate.Finished(a) == podstate.Finished(b) &&
 		(a.DeletionTimestamp == nil) == (b.DeletionTimestamp == nil) && a.Spec.NodeName == b.Spec.NodeName && store.SameLabels(a.Labels, b.Labels)
 }
 
@@ -178,7 +178,7 @@ func (f *Follower) Take(key store.Key) *Round {
 		change := PodChange{Name: name}
 		switch pod := f.pods.Get(store.Key{Namespace: key.Namespace, Name: name}); {
 		case pod == nil || podstate.Finished(pod) || !selector.Matches(labels.Set(pod.Labels)):
-		case IPOf(pod) != "":
+		case ipOf(pod) != "":
 			change.Pod = pod
 		case podstate.Ready(pod) && f.pods.Entry(store.KeyOf(pod)).Fixture:
 			f.engine.WarnAbout(pod, "status.podIP", "this fixture has no IPv4 address, so it is not among the endpoints of the Service "+svc.Name)

@@ -10,8 +10,8 @@ import (
 	"github.com/fakecluster/fakecluster/internal/podstate"
 )
 
-// IPOf returns the pod's IPv4 address, or "". The pod may be nil.
-func IPOf(pod *corev1.Pod) string {
+// ipOf returns the pod's IPv4 address, or "". The pod may be nil.
+func ipOf(pod *corev1.Pod) string {
 	if pod == nil {
 		return ""
 	}
@@ -36,7 +36,7 @@ func isIPv4(text string) bool {
 
 // AddressOf returns the pod as an address of the Service. It has a host name only if the Service is its subdomain.
 func AddressOf(pod *corev1.Pod, svc *corev1.Service) *corev1.EndpointAddress {
-	address := &corev1.EndpointAddress{IP: IPOf(pod), TargetRef: &corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}}
+	address := &corev1.EndpointAddress{IP: ipOf(pod), TargetRef: &corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}}
 	if pod.Spec.NodeName != "" {
 		address.NodeName = ptr.To(pod.Spec.NodeName)
 	}

@@ -45,8 +45,8 @@ func SubsetPorts(ports []Port) (converted []corev1.EndpointPort) {
 	return converted
 }
 
-// SlicePorts returns ports as an EndpointSlice has them.
-func SlicePorts(ports []Port) (converted []discoveryv1.EndpointPort) {
+// slicePorts returns ports as an EndpointSlice has them.
+func slicePorts(ports []Port) (converted []discoveryv1.EndpointPort) {
 	for _, p := range ports {
 		converted = append(converted, discoveryv1.EndpointPort{Name: &p.name, Port: &p.number, Protocol: &p.protocol, AppProtocol: Optional(p.appProtocol)})
 	}

@@ -63,7 +63,7 @@ func (s Slices) Untouched(slice *discoveryv1.EndpointSlice) bool {
 
 // NewSlice returns an empty slice of a Service or Endpoints.
 func NewSlice(owner kinds.Object, addressType discoveryv1.AddressType, ports []Port) *discoveryv1.EndpointSlice {
-	return &discoveryv1.EndpointSlice{AddressType: addressType, Ports: SlicePorts(ports), ObjectMeta: metav1.ObjectMeta{
+	return &discoveryv1.EndpointSlice{AddressType: addressType, Ports: slicePorts(ports), ObjectMeta: metav1.ObjectMeta{
 		GenerateName: owner.GetName() + "-", Namespace: owner.GetNamespace(), OwnerReferences: []metav1.OwnerReference{workload.ControllerRef(owner)},
 	}}
 }
