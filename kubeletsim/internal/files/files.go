@@ -15,7 +15,7 @@ import (
 
 // The causes of errors, beside fs.ErrNotExist.
 var (
-	ErrReadOnly     = errors.New("read-only file system")
+	errReadOnly     = errors.New("read-only file system")
 	ErrIsDirectory  = errors.New("is a directory")
 	ErrNotDirectory = errors.New("not a directory")
 )
@@ -123,7 +123,7 @@ func (t Tree) MkdirAll(name string) error {
 func (t Tree) write(name string, data []byte) error {
 	m, inner := t.locate(name)
 	if m.ReadOnly {
-		return &fs.PathError{Op: "open", Path: name, Err: ErrReadOnly}
+		return &fs.PathError{Op: "open", Path: name, Err: errReadOnly}
 	}
 	for dir := inner; dir != "/"; {
 		if dir = path.Dir(dir); m.Disk[dir] != nil {
@@ -138,7 +138,7 @@ func (t Tree) write(name string, data []byte) error {
 func (t Tree) RemoveAll(name string) error {
 	m, inner := t.locate(name)
 	if m.ReadOnly {
-		return &fs.PathError{Op: "remove", Path: name, Err: ErrReadOnly}
+		return &fs.PathError{Op: "remove", Path: name, Err: errReadOnly}
 	}
 	maps.DeleteFunc(m.Disk, func(other string, _ []byte) bool {
 		_, ok := below(inner, other)
