@@ -13,12 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
-
-// disruptionTimeout is how long an eviction counts against a budget if its pod is not deleted.
-const disruptionTimeout = 2 * time.Minute
 
 // A guard is a budget and its selector.
 type guard struct {
@@ -106,7 +104,7 @@ func (x *Explainer) shortOf(f fact, budget *policyv1.PodDisruptionBudget, pods [
 	}
 	switch {
 	case healthy >= needed && len(budget.Status.DisruptedPods) > 0:
-		return x.dueTo(f, of(budget, "InProgress", "it counts evictions whose pods have yet to be deleted").root(in(disruptionTimeout)))
+		return x.dueTo(f, of(budget, "InProgress", "it counts evictions whose pods have yet to be deleted").root(in(forecast.DisruptionTimeout)))
 	case healthy >= needed:
 		return x.dueTo(f, of(budget, "InProgress", "its status has yet to catch up").root(in(moment)))
 	case most < needed:
@@ -121,7 +119,7 @@ func (x *Explainer) refusal(pod *corev1.Pod) *cause {
 	f := about(pod, "EvictionRefused", "cannot be evicted")
 	if namespace := store.ViewOf[*corev1.Namespace](x.engine.Store).Get(store.Key{Name: pod.Namespace}); namespace != nil && namespace.Status.Phase == corev1.NamespaceTerminating {
 		// The pod goes all the same, whatever else holds the namespace.
-		return x.dueTo(f, cmp.Or(x.stopped("namespace-controller"), of(namespace, "NamespaceTerminating", "its namespace is terminating, and takes it along").root(in(namespacePause))))
+		return x.dueTo(f, cmp.Or(x.stopped("namespace-controller"), of(namespace, "NamespaceTerminating", "its namespace is terminating, and takes it along").root(in(forecast.NamespacePause))))
 	}
 	budgets := x.guards(pod)
 	switch {

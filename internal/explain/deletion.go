@@ -9,16 +9,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-const (
-	collectionTime = time.Minute // for the pods of a missing node
-	collectorTick  = 20 * time.Second
-	namespacePause = 5 * time.Second
-)
+// collectionTime is the longest that the pods of a missing node stay.
+const collectionTime = forecast.PodGCPeriod + forecast.NodeQuarantine
 
 // terminating says why a deleted object is still there. It is never nil.
 func (x *Explainer) terminating(obj kinds.Object) *cause {
@@ -30,7 +28,7 @@ func (x *Explainer) terminating(obj kinds.Object) *cause {
 		case *corev1.Pod:
 			causes = append(causes, x.stopping(obj))
 		case *corev1.Namespace:
-			causes, delay = append(causes, x.contents(obj)...), namespacePause
+			causes, delay = append(causes, x.contents(obj)...), forecast.NamespacePause
 		}
 		return cmp.Or(x.dueTo(f, causes...).plus(delay), f.root(unless("delete it again: it was stored as deleted, so nothing is at work on it")))
 	})
@@ -51,7 +49,7 @@ func (x *Explainer) stopping(pod *corev1.Pod) *cause {
 	}
 	if down := x.kubeletDown(pod.Spec.NodeName); down != nil {
 		if node != nil && outOfService(node) && collector == nil {
-			return down.root(in(collectorTick))
+			return down.root(in(forecast.PodGCPeriod))
 		}
 		return down
 	}

@@ -4,21 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/volumestate"
 )
-
-// unmountTime is how long a node that is not Ready, or is gone, keeps a volume.
-const unmountTime = 6 * time.Minute
 
 // claimsOf says what is wrong with a pod's claims, apart from waiting for the pod.
 func (x *Explainer) claimsOf(pod *corev1.Pod) *cause {
@@ -167,7 +164,7 @@ func (x *Explainer) attaching(pod *corev1.Pod, claim *corev1.PersistentVolumeCla
 		}
 	}
 	// The wait began when the last pod there went, which is about when this one came.
-	left := unmountTime - x.now.Sub(pod.CreationTimestamp.Time)
+	left := forecast.MaxWaitForUnmount - x.now.Sub(pod.CreationTimestamp.Time)
 	if down := x.kubeletDown(other); down != nil && down.outlook.Helps {
 		left = min(left, down.outlook.Wait)
 	}

@@ -1,4 +1,5 @@
-// Package forecast holds what the scheduler and the kubelets can tell of a pod without acting on it.
+// Package forecast holds what the scheduler and the kubelets can tell of a pod without acting on it,
+// and how long the controllers wait.
 package forecast
 
 import (

@@ -3,18 +3,15 @@ package attachdetach
 import (
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
-
-// maxWaitForUnmount is how long a node that is not Ready, or is gone, has to say that it has unmounted a volume.
-const maxWaitForUnmount = 6 * time.Minute
 
 // detach removes the attachment of a link that no pod wants, once that is safe, and then the link.
 func (c *controller) detach(l *link, attachment *storagev1.VolumeAttachment) error {
@@ -47,7 +44,7 @@ func (c *controller) awaitsUnmount(l *link) bool {
 	case nodestate.Condition(node, corev1.NodeReady) == corev1.ConditionTrue:
 		return true
 	}
-	deadline := l.unwantedSince.Add(maxWaitForUnmount)
+	deadline := l.unwantedSince.Add(forecast.MaxWaitForUnmount)
 	if now.Before(deadline) {
 		c.queue.AddDeadline(l.key, deadline)
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/podstate"
@@ -28,8 +29,6 @@ const (
 	actor = "disruption-controller"
 	// reporter is the name under which the real controller records its events.
 	reporter = "controllermanager"
-	// deletionTimeout is how long an eviction counts against a budget if its pod is not deleted.
-	deletionTimeout = 2 * time.Minute
 )
 
 type controller struct {
@@ -209,7 +208,7 @@ func (c *controller) unconfirmed(budget *policyv1.PodDisruptionBudget, selector 
 		if pod == nil || pod.DeletionTimestamp != nil || selector == nil || !(*selector).Matches(labels.Set(pod.Labels)) {
 			continue
 		}
-		if expiry := evicted.Add(deletionTimeout); expiry.After(c.engine.Loop.Now()) {
+		if expiry := evicted.Add(forecast.DisruptionTimeout); expiry.After(c.engine.Loop.Now()) {
 			if disrupted == nil {
 				disrupted = map[string]metav1.Time{}
 			}

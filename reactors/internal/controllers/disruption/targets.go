@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
@@ -19,7 +20,7 @@ func staleAt(pod *corev1.Pod) (at time.Time, ok bool) {
 	if c == nil || c.Status != corev1.ConditionTrue || c.Reason == corev1.PodReasonTerminationByKubelet {
 		return at, false
 	}
-	return c.LastTransitionTime.Add(deletionTimeout), true
+	return c.LastTransitionTime.Add(forecast.DisruptionTimeout), true
 }
 
 func (c *controller) targetChanged(old, pod *corev1.Pod, entry *store.Entry) {

@@ -13,16 +13,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-const (
-	actor = "namespace-controller"
-	// pause is how long the real controller waits for every API server to refuse new content.
-	pause = 5 * time.Second
-)
+const actor = "namespace-controller"
 
 type controller struct {
 	engine      *engine.Engine
@@ -35,8 +32,8 @@ type controller struct {
 // Start adds the controller to e. It reacts to a change after five seconds, whatever the delay.
 func Start(e *engine.Engine, _ time.Duration) {
 	c := &controller{engine: e, client: e.Client(actor), namespaces: store.ViewOf[*corev1.Namespace](e.Store), terminating: map[string]bool{}}
-	c.queue = loop.NewQueue(e.Loop, actor, pause, c.sync)
-	wake := func(name string) { c.queue.AddAt(name, e.Loop.Now().Add(pause)) }
+	c.queue = loop.NewQueue(e.Loop, actor, forecast.NamespacePause, c.sync)
+	wake := func(name string) { c.queue.AddAt(name, e.Loop.Now().Add(forecast.NamespacePause)) }
 	c.namespaces.OnChange(func(old, ns *corev1.Namespace, entry *store.Entry) {
 		if ns == nil {
 			delete(c.terminating, old.Name)

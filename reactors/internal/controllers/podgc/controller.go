@@ -13,16 +13,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
-const (
-	actor  = "pod-garbage-collector"
-	period = 20 * time.Second
-)
+const actor = "pod-garbage-collector"
 
 type controller struct {
 	engine *engine.Engine
@@ -51,7 +49,9 @@ func Start(e *engine.Engine, _ time.Duration) {
 	c.nodes.OnChange(c.nodeChanged)
 }
 
-func (c *controller) nextLook() time.Time { return c.engine.Loop.Now().Truncate(period).Add(period) }
+func (c *controller) nextLook() time.Time {
+	return c.engine.Loop.Now().Truncate(forecast.PodGCPeriod).Add(forecast.PodGCPeriod)
+}
 
 func (c *controller) podChanged(old, pod *corev1.Pod, entry *store.Entry) {
 	c.countFinished(old, pod, entry.Held)

@@ -2,15 +2,12 @@ package podgc
 
 import (
 	"errors"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
-
-// quarantineTime is how long a missing node has to turn up.
-const quarantineTime = 40 * time.Second
 
 // An absence says why a node is missing. A fixture pod goes only with one that was deleted.
 type absence int
@@ -22,7 +19,7 @@ const (
 
 func (c *controller) quarantine(node string, why absence) {
 	c.missing[node] = max(c.missing[node], why)
-	c.quarantines.AddDeadline(node, c.nextLook().Add(quarantineTime))
+	c.quarantines.AddDeadline(node, c.nextLook().Add(forecast.NodeQuarantine))
 }
 
 func (c *controller) release(node string) {
