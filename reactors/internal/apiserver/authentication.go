@@ -34,12 +34,12 @@ type secretClaims struct {
 	Subject    string    `json:"sub"`
 }
 
-// AccountUser returns the name under which a service account acts.
-func AccountUser(namespace, name string) string { return accountPrefix + namespace + ":" + name }
+// accountUser returns the name under which a service account acts.
+func accountUser(namespace, name string) string { return accountPrefix + namespace + ":" + name }
 
 // SecretToken returns the account's token for the Secret of that name.
 func (s *Server) SecretToken(account *corev1.ServiceAccount, secret string) string {
-	return sign(s.signer(), secretClaims{secretIssuer, account.Namespace, secret, account.Name, account.UID, AccountUser(account.Namespace, account.Name)})
+	return sign(s.signer(), secretClaims{secretIssuer, account.Namespace, secret, account.Name, account.UID, accountUser(account.Namespace, account.Name)})
 }
 
 // Authenticate says whose a token is, as a TokenReview does.

@@ -68,7 +68,7 @@ func checkOptions(req *engine.Request) error {
 	case trace.Update:
 		return invalidOptions("UpdateOptions", metavalidation.ValidateCreateOptions(&write))
 	case trace.Patch:
-		return cmp.Or(CheckPatchType(req), invalidOptions("PatchOptions", metavalidation.ValidatePatchOptions(&req.Write, req.PatchType)))
+		return cmp.Or(checkPatchType(req), invalidOptions("PatchOptions", metavalidation.ValidatePatchOptions(&req.Write, req.PatchType)))
 	case trace.Delete, trace.DeleteCollection:
 		return checkDeleteOptions(req.Delete)
 	case trace.List, trace.Watch:

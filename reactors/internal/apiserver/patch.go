@@ -27,8 +27,8 @@ import (
 // maxOperations is how many a JSON patch may have.
 const maxOperations = 10_000
 
-// CheckPatchType refuses a type of patch that the resource does not take.
-func CheckPatchType(req *engine.Request) error {
+// checkPatchType refuses a type of patch that the resource does not take.
+func checkPatchType(req *engine.Request) error {
 	accepted := []string{string(types.JSONPatchType), string(types.MergePatchType), string(types.ApplyPatchType)}
 	if req.Resource.Definition == nil {
 		accepted = append(accepted, string(types.StrategicMergePatchType))

@@ -69,7 +69,7 @@ func Start(e *engine.Engine, apiOnly bool) *Server {
 // Handle answers a request, and traces it if it is refused.
 func (s *Server) Handle(req *engine.Request) (engine.Response, error) {
 	if !req.Simulated {
-		s.engine.Listen(func(w engine.Warning) { req.Warnings = append(req.Warnings, WarningPrefix+w.String()) })
+		s.engine.Listen(func(w engine.Warning) { req.Warnings = append(req.Warnings, warningPrefix+w.String()) })
 		defer s.engine.Listen(nil)
 	}
 	resp, err := s.route(req)

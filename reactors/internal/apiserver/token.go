@@ -67,7 +67,7 @@ func (s *Server) issueToken(req *engine.Request) (runtime.Object, error) {
 	}
 	c := claims{
 		Audiences: spec.Audiences, Expires: now.Unix() + *spec.ExpirationSeconds, Issued: now.Unix(), NotBefore: now.Unix(),
-		Issuer: issuer, ID: s.rand.UUID(), Subject: AccountUser(req.Namespace, req.Name),
+		Issuer: issuer, ID: s.rand.UUID(), Subject: accountUser(req.Namespace, req.Name),
 	}
 	c.Kubernetes.Namespace, c.Kubernetes.ServiceAccount = req.Namespace, &claimedName{req.Name, account.Object.GetUID()}
 	if ref := spec.BoundObjectRef; ref != nil {

@@ -25,8 +25,8 @@ var uncalled = map[string]string{
 	"validatingwebhookconfigurations":   "its webhooks are not called; write them as hooks for Cluster.Admit",
 }
 
-// WarningPrefix starts the warnings that are the simulator's own, and that a real server would not send.
-const WarningPrefix = "fakecluster: "
+// warningPrefix starts the warnings that are the simulator's own, and that a real server would not send.
+const warningPrefix = "fakecluster: "
 
 func (s *Server) warnIfNotSimulated(c store.Change) {
 	switch obj := c.New.(type) {
