@@ -1,3 +1,3 @@
 // Package kubectldrain shows kubectl's own drain package and a shared informer,
-// both unmodified, running against a simulated cluster. It is all in the tests.
+// both unmodified, running against a simulated cluster.
 package kubectldrain

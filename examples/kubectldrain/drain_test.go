@@ -1,8 +1,6 @@
 package kubectldrain
 
 import (
-	"context"
-	"io"
 	"sync"
 	"testing"
 	"time"
@@ -10,32 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/kubectl/pkg/drain"
 
 	"github.com/fakecluster/fakecluster/kubeletsim"
 	"github.com/fakecluster/fakecluster/sim"
 )
-
-// kubectlDrain is "kubectl drain --ignore-daemonsets", as any program would call it.
-func kubectlDrain(ctx context.Context, client kubernetes.Interface, name string, retryDelay, timeout time.Duration) error {
-	helper := &drain.Helper{
-		Ctx: ctx, Client: client, IgnoreAllDaemonSets: true, GracePeriodSeconds: -1,
-		EvictErrorRetryDelay: retryDelay, Timeout: timeout, Out: io.Discard, ErrOut: io.Discard,
-	}
-	node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	if err := drain.RunCordonOrUncordon(helper, node, true); err != nil {
-		return err
-	}
-	return drain.RunNodeDrain(helper, name)
-}
 
 func TestDrainWaitsForReplacements(t *testing.T) {
 	for name, retryDelay := range map[string]time.Duration{"kubectl's retry delay": 5 * time.Second, "no retry delay": 0} {
@@ -60,7 +39,7 @@ func TestDrainWaitsForReplacements(t *testing.T) {
 				t.Cleanup(factory.Shutdown)
 				factory.WaitForCacheSync(t.Context().Done())
 
-				require.NoError(t, kubectlDrain(t.Context(), c.Client(), "node-1", retryDelay, 0))
+				require.NoError(t, Node(t.Context(), c.Client(), "node-1", retryDelay, 0))
 				require.NoError(t, c.Settle())
 
 				// The budget refused the second pod until the first one's replacement was Ready.
@@ -98,7 +77,7 @@ func TestDrainTimesOutUnderABudgetThatAllowsNothing(t *testing.T) {
 		require.NoError(t, c.Add(sim.Deployment("web", 3), sim.Budget("web", sim.MaxUnavailable(0))))
 		require.NoError(t, c.Settle())
 
-		err := kubectlDrain(t.Context(), c.Client(), "node-1", 0, time.Minute)
+		err := Node(t.Context(), c.Client(), "node-1", 0, time.Minute)
 
 		require.ErrorContains(t, err, "global timeout reached")
 		require.Empty(t, c.Evictions())

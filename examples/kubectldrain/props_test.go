@@ -14,7 +14,7 @@ import (
 
 // asCommand has the command's defaults: five seconds between tries, and no timeout.
 func asCommand(ctx context.Context, client kubernetes.Interface, node string) error {
-	return kubectlDrain(ctx, client, node, 5*time.Second, 0)
+	return Node(ctx, client, node, 5*time.Second, 0)
 }
 
 // findings are what the drain check finds in kubectl. Each has its counterexample in testdata/props.
