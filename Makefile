@@ -1,5 +1,9 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
+GOVULNCHECK_VERSION := v1.11.0
+GOVULNCHECK := $(CURDIR)/bin/govulncheck-$(GOVULNCHECK_VERSION)
+APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
+APIDIFF := $(CURDIR)/bin/apidiff-$(APIDIFF_VERSION)
 KUBERNETES_VERSIONS := v0.36.6 v0.37.2
 KUBERNETES_MODULES := api apimachinery client-go component-helpers apiextensions-apiserver apiserver
 SEQUENCES := 2000
@@ -7,7 +11,7 @@ SCENARIOS := 50000
 FUZZ_TIME := 30s
 NEED_CLUSTER = @test -n "$$FAKECLUSTER_CONFORMANCE_KUBECONFIG" || { echo "set FAKECLUSTER_CONFORMANCE_KUBECONFIG to the kubeconfig of a disposable cluster" >&2; exit 2; }
 
-.PHONY: demo soak zoo fuzz test race vet lint bench compat conformance portable kubelet-exec differential kubectl browser
+.PHONY: demo soak zoo fuzz test race vet lint vulncheck apidiff outside bench peers compat conformance portable kubelet-exec differential kubectl browser
 
 # Drain a node of a small example cluster.
 demo:
@@ -34,10 +38,35 @@ $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv bin/golangci-lint $@
 
+# Look for known vulnerabilities that our code reaches. VULNDB is the URL of another database than govulncheck's own.
+vulncheck: $(GOVULNCHECK)
+	status=0; for module in . examples; do $(GOVULNCHECK) -C $$module $(VULNDB:%=-db %) ./... || status=$$?; done; exit $$status
+
+$(GOVULNCHECK):
+	GOBIN=$(CURDIR)/bin go install golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION)
+	mv bin/govulncheck $@
+
+# Compare the public packages with those at the commit BASE, and fail on an incompatible change.
+apidiff: $(APIDIFF)
+	@.ci/apidiff $(APIDIFF) '$(BASE)'
+
+$(APIDIFF):
+	GOBIN=$(CURDIR)/bin go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+	mv bin/apidiff $@
+
+# Fetch the last commit by git into a module outside the checkout, pass the README's test there, and install the command.
+outside:
+	.ci/outside $(KUBERNETES_VERSIONS)
+
 bench:
 	@go test ./sim -run '^$$' -bench . -benchtime 3s -benchmem
 	@go test ./props/rehearsal -run '^$$' -bench . -benchtime 1x
-	@cd examples/kubectldrain && go test -run '^TestDrainCost$$' -drains 500
+	@FAKECLUSTER_PEER_KUBECONFIG= FAKECLUSTER_PEER_UP= FAKECLUSTER_PEER_DOWN= FAKECLUSTER_PEER_PIDS= $(MAKE) -s peers
+
+# Time the same work here and on a real control plane. examples/peers/doc.go says how to name one.
+# PEERS_FLAGS changes the sizes: '-nodes 20 -pods 600 -peer-rounds 1'.
+peers:
+	@cd examples/peers && go test -timeout 120m -run '^TestPeers$$' -peers $(PEERS_FLAGS)
 
 # Hold our own drain, start-up status and simulator to their properties. FAKECLUSTER_SEED picks other scenarios.
 soak:
