@@ -1,6 +1,8 @@
 package kubeletsim
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"time"
 
@@ -56,11 +58,19 @@ func (w *worker) recordPull(c *container) {
 	w.normal(c, "Pulled", fmt.Sprintf("Successfully pulled image %q in %s (%[2]s including waiting). Image size: %d bytes.", c.image, took, imageSize))
 }
 
+// imageID is the same for all pods. Those of the first images share a string; so that memory
+// stays flat under ever new images, the ID of a later one is worked out from its name.
 func (k *kubelets) imageID(image string) string {
+	const kept = 32
 	id, ok := k.imageIDs[image]
-	if !ok {
+	switch {
+	case ok:
+	case len(k.imageIDs) < kept:
 		id = k.rand.Hex("sha256:")
 		k.imageIDs[image] = id
+	default:
+		sum := sha256.Sum256([]byte(image))
+		id = "sha256:" + hex.EncodeToString(sum[:])
 	}
 	return id
 }
