@@ -51,6 +51,9 @@ func (c *Custom) MarshalJSON() ([]byte, error) { return json.Marshal(c.Whole()) 
 func Unmarshal(data []byte, into runtime.Object) (problems []error, err error) {
 	c, ok := into.(*Custom)
 	if !ok {
+		if err := checkExponents[any](data, into, json.Unmarshal); err != nil {
+			return nil, err
+		}
 		return strictjson.UnmarshalStrict(data, into)
 	}
 	if problems, err = strictjson.UnmarshalStrict(data, &c.Fields); err != nil {

@@ -19,6 +19,9 @@ func Encode(obj Object) ([]byte, error) {
 // Decode is the reverse of Encode, into an empty object.
 func Decode(data []byte, into Object) error {
 	if message, ok := into.(Message); ok {
+		if err := checkExponents(data, message, func(data []byte, into Message) error { return into.Unmarshal(data) }); err != nil {
+			return err
+		}
 		return message.Unmarshal(data)
 	}
 	_, err := Unmarshal(data, into)
