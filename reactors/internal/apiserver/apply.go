@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
@@ -72,6 +73,13 @@ func (s *Server) merge(req *engine.Request, entry *store.Entry, config kinds.Fie
 	if err == nil {
 		_, err = kinds.Unmarshal(data, w.obj)
 	}
+	var mistyped *json.UnmarshalTypeError
+	switch {
+	case errors.Is(err, kinds.ErrExponent):
+		return nil, apierrors.NewBadRequest(err.Error())
+	case errors.As(err, &mistyped) && req.Resource.Definition == nil:
+		w.obj, err = convertLoosely(data, req.Resource.New())
+	}
 	if err != nil {
 		return nil, unclassified("failed to convert new object to proper version: " + err.Error())
 	}
@@ -79,4 +87,13 @@ func (s *Server) merge(req *engine.Request, entry *store.Entry, config kinds.Fie
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	return w, cmp.Or(placeInNamespace(req, w.obj), checkName(req, w.obj))
+}
+
+// convertLoosely decodes as a real server does after an apply: a number that is too large for its field wraps around.
+func convertLoosely(data []byte, into kinds.Object) (kinds.Object, error) {
+	var fields kinds.Fields
+	if err := utiljson.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	return into, runtime.DefaultUnstructuredConverter.FromUnstructured(fields, into)
 }
