@@ -6,7 +6,6 @@
 package loop
 
 import (
-	"container/heap"
 	"fmt"
 	"slices"
 	"time"
@@ -37,7 +36,6 @@ type Loop struct {
 
 type timer struct {
 	at      int64
-	seq     uint64
 	index   int
 	work    bool
 	fallout uint64 // the settling during which a deadline caused this work
@@ -72,7 +70,7 @@ func (l *Loop) Next() (at time.Time, ok bool) {
 func (l *Loop) RunUntil(t time.Time) {
 	end := t.Truncate(Resolution).UnixNano()
 	for len(l.timers) > 0 && l.timers[0].at <= end {
-		next := l.timers[0]
+		next := l.timers[0].timer
 		l.now, l.inFallout = next.at, !l.awaits(next)
 		l.cancel(next)
 		l.steps++
@@ -93,7 +91,7 @@ func (l *Loop) Busy() bool { return l.awaited > 0 }
 
 // Pending describes the awaited work, soonest first.
 func (l *Loop) Pending() []string {
-	timers := slices.DeleteFunc(slices.Clone(l.timers), func(t *timer) bool { return !l.awaits(t) })
+	timers := slices.DeleteFunc(slices.Clone(l.timers), func(s slot) bool { return !l.awaits(s.timer) })
 	slices.SortFunc(timers, compare)
 	names := make([]string, len(timers))
 	for i, t := range timers {
@@ -123,17 +121,16 @@ func (l *Loop) set(t *timer, armed bool, at int64, work bool) {
 		return
 	}
 	l.seq++
-	t.at, t.seq = at, l.seq
-	if armed {
-		heap.Fix(&l.timers, t.index)
+	if t.at = at; armed {
+		l.timers.raise(slot{at, l.seq, t}, t.index)
 	} else {
-		heap.Push(&l.timers, t)
+		l.timers.push(slot{at, l.seq, t})
 	}
 }
 
 func (l *Loop) cancel(t *timer) {
 	l.count(t, -1)
-	heap.Remove(&l.timers, t.index)
+	l.timers.remove(t.index)
 }
 
 func (l *Loop) count(t *timer, delta int) {

@@ -37,6 +37,28 @@ func TestTimersFireByTimeThenByCreation(t *testing.T) {
 	require.Equal(t, at(60), l.Now())
 }
 
+func TestManyTimersFireInOrderThoughSomeMoveOrGo(t *testing.T) {
+	l := New(start, 1)
+	due, last := map[uint64]time.Time{}, start
+	q := NewQueue(l, "q", 0, func(key uint64) {
+		require.Equal(t, due[key], l.Now())
+		require.False(t, l.Now().Before(last))
+		delete(due, key)
+		last = l.Now()
+	})
+	for rand, i := l.Rand("test"), 0; i < 3000; i++ {
+		key, when := rand.Uint64()%1000, at(int(rand.Uint64()%500))
+		if i%4 == 0 {
+			q.Forget(key)
+			delete(due, key)
+		} else if q.AddAt(key, when); due[key].IsZero() || when.Before(due[key]) {
+			due[key] = when
+		}
+	}
+	settle(l)
+	require.Empty(t, due)
+}
+
 func TestABurstIsOneCall(t *testing.T) {
 	l, calls := New(start, 1), 0
 	q := NewQueue(l, "q", time.Second, func(string) { calls++ })
