@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
@@ -19,6 +20,7 @@ import (
 const (
 	eventTTL  = time.Hour // kube-apiserver's default
 	maxEvents = 200_000   // beyond this, the oldest go early
+	maxTopics = 4096      // beyond this, sharing starts afresh
 )
 
 // An Event is what a component has to say about an object.
@@ -38,6 +40,8 @@ type eventLog struct {
 	table   *store.Table
 	rand    *loop.Rand
 	pending ring.Ring[record]
+	topics  map[topic]*topic // of late records
+	latest  *subject
 	stored  ring.Ring[storedEvent]
 	names   map[series]store.Key
 }
@@ -49,13 +53,30 @@ type series struct {
 	uid   types.UID
 }
 
+// A record is an event in few bytes: it shares all but its message with others.
 type record struct {
-	series
-	resource *kinds.Resource
-	about    store.Key
-	version  string
+	*topic
+	*subject
+	message  string
 	at       int64
 	revision uint64
+}
+
+// A topic is what the events about many objects have in common.
+type topic struct {
+	warning                                     bool
+	reason, container, action, actor, namespace string
+	resource                                    *kinds.Resource
+}
+
+// A subject is a version of an object, as a node sees it. Several events in a row are often about the same.
+type subject struct {
+	name, version, host string
+	uid                 types.UID
+}
+
+func (r *record) series() series {
+	return series{Event{Warning: r.warning, Reason: r.reason, Message: r.message, Container: r.container, Host: r.host, Action: r.action}, r.actor, r.uid}
 }
 
 type storedEvent struct {
@@ -83,8 +104,9 @@ func (l *eventLog) record(actor string, about kinds.Object, event Event) {
 	})
 	l.dropExpired()
 	dropped, full := l.pending.Push(record{
-		series: series{event, actor, about.GetUID()}, resource: resource, about: store.KeyOf(about),
-		version: about.GetResourceVersion(), at: now.UnixNano(), revision: e.Store.NextRevision(),
+		topic:   l.shareTopic(topic{event.Warning, event.Reason, event.Container, event.Action, actor, about.GetNamespace(), resource}),
+		subject: l.shareSubject(subject{about.GetName(), about.GetResourceVersion(), event.Host, about.GetUID()}),
+		message: event.Message, at: now.UnixNano(), revision: e.Store.NextRevision(),
 	})
 	if full {
 		l.table.Skip(dropped.revision)
@@ -92,6 +114,25 @@ func (l *eventLog) record(actor string, about kinds.Object, event Event) {
 	if l.table.Followed() {
 		l.fill()
 	}
+}
+
+func (l *eventLog) shareTopic(t topic) *topic {
+	shared := l.topics[t]
+	if shared == nil {
+		if l.topics == nil || len(l.topics) == maxTopics {
+			l.topics = map[topic]*topic{}
+		}
+		shared = ptr.To(t)
+		l.topics[t] = shared
+	}
+	return shared
+}
+
+func (l *eventLog) shareSubject(s subject) *subject {
+	if l.latest == nil || *l.latest != s {
+		l.latest = ptr.To(s)
+	}
+	return l.latest
 }
 
 func (l *eventLog) expired(at int64) bool {
@@ -131,14 +172,15 @@ func (l *eventLog) store(r record) {
 		l.remove(l.stored.Pop(), func() uint64 { return r.revision })
 	}
 	var event *corev1.Event
-	if entry := l.table.Entry(l.names[r.series]); entry != nil {
+	series := r.series()
+	if entry := l.table.Entry(l.names[series]); entry != nil {
 		event = repeatEvent(entry.Object.(*corev1.Event), time.Unix(0, r.at))
 	} else {
 		event = l.newEvent(r)
 	}
 	key := store.KeyOf(event)
-	l.names[r.series] = key
-	l.stored.Push(storedEvent{r.series, key, r.at, r.revision})
+	l.names[series] = key
+	l.stored.Push(storedEvent{series, key, r.at, r.revision})
 	l.table.Backfill(key, event, r.revision)
 }
 
@@ -161,25 +203,25 @@ func (l *eventLog) newEvent(r record) *corev1.Event {
 	event := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			// Adding the revision keeps the events of one instant apart, and in order.
-			Name:      fmt.Sprintf("%s.%016x", r.about.Name, uint64(r.at)+r.revision),
-			Namespace: cmp.Or(r.about.Namespace, metav1.NamespaceDefault),
+			Name:      fmt.Sprintf("%s.%016x", r.name, uint64(r.at)+r.revision),
+			Namespace: cmp.Or(r.namespace, metav1.NamespaceDefault),
 			UID:       types.UID(l.rand.UUID()), CreationTimestamp: second,
 		},
 		InvolvedObject: corev1.ObjectReference{
-			APIVersion: r.resource.GroupVersion().String(), Kind: r.resource.Kind, Namespace: r.about.Namespace,
-			Name: r.about.Name, UID: r.uid, ResourceVersion: r.version, FieldPath: r.Container,
+			APIVersion: r.resource.GroupVersion().String(), Kind: r.resource.Kind, Namespace: r.namespace,
+			Name: r.name, UID: r.uid, ResourceVersion: r.version, FieldPath: r.container,
 		},
-		Type: corev1.EventTypeNormal, Reason: r.Reason, Message: r.Message,
-		ReportingController: r.actor, ReportingInstance: r.Host,
+		Type: corev1.EventTypeNormal, Reason: r.reason, Message: r.message,
+		ReportingController: r.actor, ReportingInstance: r.host,
 	}
-	if r.Warning {
+	if r.warning {
 		event.Type = corev1.EventTypeWarning
 	}
-	if r.Action != "" {
-		event.Action, event.EventTime, event.ReportingInstance = r.Action, metav1.NewMicroTime(at), r.actor
+	if r.action != "" {
+		event.Action, event.EventTime, event.ReportingInstance = r.action, metav1.NewMicroTime(at), r.actor
 		return event
 	}
-	event.Source = corev1.EventSource{Component: r.actor, Host: r.Host}
+	event.Source = corev1.EventSource{Component: r.actor, Host: r.host}
 	event.FirstTimestamp, event.LastTimestamp, event.Count = second, second, 1
 	return event
 }
