@@ -13,8 +13,9 @@ import (
 type LoadOption struct{ apply func(*loadConfig) }
 
 type loadConfig struct {
-	namespace string
-	assume    *bool // nil to assume only for a dump
+	namespace  string
+	assume     *bool // nil to assume only for a dump
+	disposable bool  // nobody else has the objects, so they need not be copied
 }
 
 // DefaultNamespace names the namespace of objects that do not give one, as kubectl's -n does.
@@ -48,7 +49,7 @@ func (c *Cluster) Load(r io.Reader, opts ...LoadOption) error {
 	if err := m.Read(name, r); err != nil {
 		return err
 	}
-	return c.LoadManifests(&m, opts...)
+	return c.load(&m, true, opts)
 }
 
 // LoadFiles is [Cluster.Load] for files, taken together. "-" stands for standard input, and a folder for
@@ -58,12 +59,16 @@ func (c *Cluster) LoadFiles(paths []string, opts ...LoadOption) error {
 	if err := m.ReadFiles(paths...); err != nil {
 		return err
 	}
-	return c.LoadManifests(&m, opts...)
+	return c.load(&m, true, opts)
 }
 
 // LoadManifests is [Cluster.Load] for what has been read already. It leaves m unchanged, for other clusters to load.
 func (c *Cluster) LoadManifests(m *Manifests, opts ...LoadOption) error {
-	config := loadConfig{namespace: metav1.NamespaceDefault}
+	return c.load(m, false, opts)
+}
+
+func (c *Cluster) load(m *Manifests, disposable bool, opts []LoadOption) error {
+	config := loadConfig{namespace: metav1.NamespaceDefault, disposable: disposable}
 	for _, opt := range opts {
 		if opt.apply == nil {
 			return errors.New("sim: a LoadOption is empty: make one with a function such as sim.DefaultNamespace")

@@ -47,7 +47,9 @@ func newLoader(c *Cluster, m *Manifests, config loadConfig) *loader {
 	seen := map[identity]int{}
 	ids := make([]identity, 0, len(m.contents.Documents))
 	for _, doc := range m.contents.Documents {
-		doc.Object = doc.Object.DeepCopyObject().(kinds.Object)
+		if !config.disposable {
+			doc.Object = doc.Object.DeepCopyObject().(kinds.Object)
+		}
 		kind, namespace := doc.Object.GetObjectKind().GroupVersionKind().GroupKind(), cmp.Or(doc.Object.GetNamespace(), config.namespace)
 		if resource := kinds.ForObject(doc.Object); resource != nil {
 			if kind = resource.GroupKind(); !resource.Namespaced {

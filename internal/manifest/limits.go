@@ -22,21 +22,8 @@ var (
 
 // checkDepth takes valid JSON.
 func checkDepth(data []byte) error {
-	depth, quoted := 0, false
-	for i := 0; i < len(data); i++ {
-		switch b := data[i]; {
-		case b == '\\':
-			i++
-		case b == '"':
-			quoted = !quoted
-		case quoted:
-		case b == '}' || b == ']':
-			depth--
-		case b == '{' || b == '[':
-			if depth++; depth > maxDepth {
-				return errTooDeep
-			}
-		}
+	if _, depth := extent(data); depth > maxDepth {
+		return errTooDeep
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -117,9 +118,13 @@ func (c *Contents) add(v value, implied metav1.TypeMeta) error {
 	case v.json[0] != '{':
 		return v.place.Errorf("", "%w, found %s", errNoObject, describe(v.json))
 	}
-	h, err := decode[header](v)
+	short, items := outline(v.json)
+	h, err := decode[header](value{short, v.place})
 	if err != nil {
 		return err
+	}
+	if items != nil {
+		h.Items = items
 	}
 	h.APIVersion, h.Kind = cmp.Or(h.APIVersion, implied.APIVersion), cmp.Or(h.Kind, implied.Kind)
 	itemKind, isList := strings.CutSuffix(h.Kind, "List")
@@ -139,11 +144,13 @@ func (c *Contents) add(v value, implied metav1.TypeMeta) error {
 }
 
 func (c *Contents) addItems(list value, implied metav1.TypeMeta) error {
-	var items []json.RawMessage
-	if list.json != nil && json.Unmarshal(list.json, &items) != nil {
+	if list.json == nil || string(list.json) == "null" {
+		return nil
+	}
+	if list.json[0] != '[' {
 		return list.place.Errorf("", "items: expected a list, found %s", describe(list.json))
 	}
-	for i, item := range items {
+	for i, item := range slices.Collect(parts(list.json)) {
 		if err := c.add(value{item, list.place.child(fmt.Sprintf("[%d]", i))}, implied); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -33,15 +34,16 @@ func readText(r io.Reader) ([]byte, error) {
 }
 
 // split cuts at the lines that start or end a document, which is also how kubectl does it.
-// It leaves out the logs that kubectl cluster-info dump puts among its objects.
+// It leaves out the logs that kubectl cluster-info dump puts among its objects. The documents take the place of text.
 func split(file string, text []byte) ([]*source, error) {
 	var documents []*source
-	number, inLog, last := 0, false, &source{file: file, line: 1}
+	number, inLog, last := 0, false, &source{file: file, line: 1, text: text[:0]}
 	cut := func(line int) {
 		if len(bytes.TrimSpace(last.text)) > 0 {
 			documents = append(documents, last)
 		}
-		last = &source{file: file, line: line}
+		next := &source{file: file, line: line, text: last.text[len(last.text):]}
+		last.text, last = slices.Clip(last.text), next
 	}
 	for line := range bytes.Lines(text) {
 		number++
@@ -152,15 +154,14 @@ func jsonStream(s *source) (values []value, err error) {
 		case text[0] != '{':
 			return values, fmt.Errorf("%s:%d: unexpected text after a JSON object: %.40q", s.file, line, text)
 		}
-		var data json.RawMessage
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		if err := decoder.Decode(&data); err != nil {
+		end, _ := extent(text)
+		if !json.Valid(text[:end]) {
+			err := json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage))
 			if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
 				advance(min(int(syntax.Offset), len(text)))
 			}
 			return values, fmt.Errorf("%s:%d: JSON object %d: %w", s.file, line, len(values)+1, err)
 		}
-		end := int(decoder.InputOffset())
 		values = append(values, value{text[:end], Place{source: &source{file: s.file, line: line, text: text[:end]}}})
 		advance(end)
 	}
