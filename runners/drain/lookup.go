@@ -117,9 +117,30 @@ func getOwner(ctx context.Context, c kubernetes.Interface, key origin) (owner, e
 	return owner{}, err
 }
 
+// A budget's selector is parsed only for a pod that has one of its labels, since a namespace may have thousands.
 type budget struct {
-	object   *policyv1.PodDisruptionBudget
-	selector labels.Selector
+	object     *policyv1.PodDisruptionBudget
+	key, value string // empty if it names no label
+	selector   labels.Selector
+}
+
+func newBudget(object *policyv1.PodDisruptionBudget) budget {
+	if selector := object.Spec.Selector; selector != nil {
+		for key, value := range selector.MatchLabels {
+			return budget{object: object, key: key, value: value}
+		}
+	}
+	return budget{object: object}
+}
+
+func (b *budget) selects(pod *corev1.Pod) bool {
+	if b.selector == nil {
+		var err error
+		if b.selector, err = metav1.LabelSelectorAsSelector(b.object.Spec.Selector); err != nil {
+			b.selector = labels.Nothing() // as for the server
+		}
+	}
+	return b.selector.Matches(labels.Set(pod.Labels))
 }
 
 // budgetsOf returns the budgets that select the pod.
@@ -129,16 +150,19 @@ func (d *drain) budgetsOf(ctx context.Context, pod *corev1.Pod, maxAge time.Dura
 		if err != nil {
 			return nil, err
 		}
-		for i := range list.Items {
-			// As for the server, a malformed selector picks nothing.
-			if selector, err := metav1.LabelSelectorAsSelector(list.Items[i].Spec.Selector); err == nil {
-				all = append(all, budget{&list.Items[i], selector})
-			}
+		all = make([]budget, len(list.Items))
+		for i := range all {
+			all[i] = newBudget(&list.Items[i])
 		}
 		return all, nil
 	})
-	for _, b := range all {
-		if b.selector.Matches(labels.Set(pod.Labels)) {
+	var key, value string // the label last looked up: most budgets go by the same
+	for i := range all {
+		b := &all[i]
+		if b.key != key {
+			key, value = b.key, pod.Labels[b.key]
+		}
+		if (key == "" || b.value == value) && b.selects(pod) {
 			matching = append(matching, b.object)
 		}
 	}
