@@ -111,7 +111,7 @@ func (a *attempt) obstacles(n *nodeInfo, resources []corev1.ResourceName) foreca
 		}
 	}
 	tolerations := a.plan.needs.tolerations
-	note(forecast.Cordon, n.object.Spec.Unschedulable && !fit.Tolerates(tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}))
+	note(forecast.Cordon, n.object.Spec.Unschedulable && !toleratesCordon(tolerations))
 	for i := range n.object.Spec.Taints {
 		switch t := &n.object.Spec.Taints[i]; {
 		case t.Effect != corev1.TaintEffectNoSchedule && t.Effect != corev1.TaintEffectNoExecute, fit.Tolerates(tolerations, t):

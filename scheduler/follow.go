@@ -172,7 +172,9 @@ func (s *scheduler) place(p *podInfo, node string) {
 
 func (s *scheduler) unplace(p *podInfo) {
 	s.hope(func(h *hopes) { h.freed = true })
-	s.hopeFor(p.node)
+	if n := p.node; n.object == nil || !n.object.Spec.Unschedulable || s.passCordons > 0 || len(s.nominees[n.name]) > 0 {
+		s.hopeFor(n) // a drain would have every waiting group try the node after each of its pods
+	}
 	for _, claim := range p.shape.claims {
 		s.hopeForClaim(claim.Key)
 	}

@@ -6,7 +6,8 @@ import (
 
 // idlePlans is how many shapes keep their plan when none of their pods waits, so that
 // pods that come one by one, as in a rollout, do not each count the cluster afresh.
-const idlePlans = 256
+// A large cluster keeps one for every few pods, unless that means many pools and scopes, which are as large as the cluster.
+const idlePlans, podsPerIdlePlan = 256, 10
 
 // A plan holds the pool and counters that it takes to place the pods of a shape.
 type plan struct {
@@ -44,6 +45,9 @@ func (s *scheduler) planFor(shape *shape) *plan {
 
 // countWaiting follows the number of a shape's pods that wait, and so decides how long it keeps its plan.
 func (s *scheduler) countWaiting(sh *shape, delta int) {
+	if toleratesCordon(sh.pod.Spec.Tolerations) {
+		s.passCordons += delta
+	}
 	if sh.idle != nil {
 		s.idle.Remove(sh.idle)
 		sh.idle = nil
@@ -53,7 +57,13 @@ func (s *scheduler) countWaiting(sh *shape, delta int) {
 	}
 	if sh.plan.pinned { // a DaemonSet has one for each node, and they are cheap to make
 		s.cluster.dropPlan(sh)
-	} else if sh.idle = s.idle.PushFront(sh); s.idle.Len() > idlePlans {
+		return
+	}
+	kept := idlePlans
+	if len(s.cluster.pools)+len(s.cluster.scopes) < idlePlans {
+		kept = max(kept, len(s.pods)/podsPerIdlePlan)
+	}
+	for sh.idle = s.idle.PushFront(sh); s.idle.Len() > kept; {
 		oldest := s.idle.Remove(s.idle.Back()).(*shape)
 		oldest.idle = nil
 		s.cluster.dropPlan(oldest)

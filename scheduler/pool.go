@@ -41,6 +41,10 @@ func (n *needs) tolerates(node *corev1.Node) bool {
 	return fit.Untolerated(taints, n.tolerations, corev1.TaintEffectNoSchedule)+fit.Untolerated(taints, n.tolerations, corev1.TaintEffectNoExecute) == 0
 }
 
+func toleratesCordon(tolerations []corev1.Toleration) bool {
+	return fit.Tolerates(tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+}
+
 // A suitability is how a Node meets some needs.
 type suitability struct {
 	verdict verdict
@@ -54,7 +58,7 @@ type preference struct {
 
 func (n *needs) judge(node *corev1.Node) (s suitability) {
 	switch {
-	case node.Spec.Unschedulable && !fit.Tolerates(n.tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}):
+	case node.Spec.Unschedulable && !toleratesCordon(n.tolerations):
 		s.verdict = reject(byNode, "node(s) were unschedulable")
 	case !n.tolerates(node):
 		s.verdict = reject(byNode, "node(s) had untolerated taint(s)")

@@ -34,17 +34,19 @@ type scheduler struct {
 	budgets *store.Selectors
 	storage storage
 
-	queue    queue
-	nominees map[string][]*podInfo // by node
-	idle     list.List             // of *shape, the latest first
-	hopes    hopes
-	stale    bool // a Node changed, and the messages have not followed
-	retoldAt time.Time
+	queue       queue
+	nominees    map[string][]*podInfo // by node
+	idle        list.List             // of *shape, the latest first
+	passCordons int                   // how many waiting pods tolerate one
+	hopes       hopes
+	stale       bool // a Node changed, and the messages have not followed
+	retoldAt    time.Time
 	// prospecting is true in a cycle whose groups may be parked again without trying every node.
 	prospecting bool
 
 	filters, scores []Plugin
 
+	current  attempt
 	found    []candidate // scratch
 	rejected []rejection // scratch
 }

@@ -44,6 +44,24 @@ func TestFreedRoomGoesToTheHighestPriority(t *testing.T) {
 	}, sim.WithNodes(1, sim.Capacity("cpu", "1")))
 }
 
+func TestRoomOnACordonedNodeGoesToAPodThatToleratesIt(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		node := sim.Node("large")
+		node.Spec.Unschedulable = true
+		require.NoError(t, c.Add(node))
+		for _, name := range []string{"holder", "next"} {
+			pod := sim.Pod(name, sim.Requests("cpu", "5"))
+			pod.Spec.Tolerations = []corev1.Toleration{{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists}}
+			require.NoError(t, c.Add(pod))
+			require.NoError(t, c.Settle())
+		}
+		require.Len(t, c.Pods(sim.Pending), 1)
+		require.NoError(t, c.Client().CoreV1().Pods("default").Delete(t.Context(), "holder", metav1.DeleteOptions{}))
+		require.NoError(t, c.Settle())
+		require.Len(t, c.Pods(sim.Ready, sim.Named("next")), 1)
+	}, sim.WithNodes(100, sim.Capacity("cpu", "1"))) // with fewer, any departure has a pod try every node
+}
+
 func TestAChangeToAWaitingPodIsTriedAgain(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 		pod := sim.Pod("a")

@@ -29,8 +29,10 @@ type attempt struct {
 	user       userCalls
 }
 
+// attempt begins one, which lasts until the next.
 func (s *scheduler) attempt(p *podInfo) *attempt {
-	a := &attempt{scheduler: s, pod: p, shape: p.shape, plan: s.planFor(p.shape)}
+	a := &s.current
+	*a = attempt{scheduler: s, pod: p, shape: p.shape, plan: s.planFor(p.shape)}
 	if a.plan.pool != nil {
 		a.plan.pool.catchUp(s.cluster)
 	}
