@@ -41,15 +41,7 @@ type usage struct {
 }
 
 func claimOf(pod *corev1.Pod) claim {
-	spec := &pod.Spec
-	c := claim{node: spec.NodeName, ports: fit.HostPorts(spec)}
-	if len(spec.Containers) == 1 && len(spec.InitContainers) == 0 && spec.Overhead == nil && spec.Resources == nil {
-		c.requests = fit.ResourcesOf(spec.Containers[0].Resources.Requests) // the same, without allocating
-		c.requests.Pods = 1
-	} else {
-		c.requests = fit.Requests(pod, nil)
-	}
-	return c
+	return claim{node: pod.Spec.NodeName, requests: fit.Requests(pod, nil), ports: fit.HostPorts(&pod.Spec)}
 }
 
 func (k *kubelets) hold(c claim) claim {

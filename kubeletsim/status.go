@@ -26,11 +26,15 @@ func (w *worker) status() corev1.PodStatus {
 			status.PodIPs = []corev1.PodIP{{IP: w.podIP}}
 		}
 	}
-	all := make([]corev1.ContainerStatus, len(w.containers))
+	all, inits := make([]corev1.ContainerStatus, len(w.containers)), len(w.pod.Spec.InitContainers)
 	for i := range all {
 		w.containerStatus(&w.containers[i], &all[i])
+		var before []corev1.VolumeMountStatus
+		if i >= inits && i-inits < len(status.ContainerStatuses) {
+			before = status.ContainerStatuses[i-inits].VolumeMounts
+		}
+		all[i].VolumeMounts = mountStatuses(w.spec(&w.containers[i]), before)
 	}
-	inits := len(w.pod.Spec.InitContainers)
 	status.InitContainerStatuses, status.ContainerStatuses = nil, all[inits:]
 	if inits > 0 {
 		status.InitContainerStatuses = all[:inits:inits]
@@ -83,7 +87,7 @@ func (w *worker) containerStatus(c *container, status *corev1.ContainerStatus) {
 	spec := w.spec(c)
 	*status = corev1.ContainerStatus{
 		Name: spec.Name, Image: cmp.Or(c.ranImage, spec.Image), Ready: c.seenReady(), Started: ptr.To(c.seenRunning() && c.started),
-		RestartCount: c.restarts, ContainerID: c.id, ImageID: c.imageID, VolumeMounts: mountStatuses(spec),
+		RestartCount: c.restarts, ContainerID: c.id, ImageID: c.imageID,
 		LastTerminationState: corev1.ContainerState{Terminated: c.last},
 	}
 	if c.id != "" {
@@ -110,8 +114,14 @@ func (w *worker) containerStatus(c *container, status *corev1.ContainerStatus) {
 
 func (w *worker) initialized() bool { return w.turn == len(w.pod.Spec.InitContainers) }
 
-func mountStatuses(spec *corev1.Container) []corev1.VolumeMountStatus {
-	var mounts []corev1.VolumeMountStatus
+// mountStatuses returns those of the last status, if they are still right.
+func mountStatuses(spec *corev1.Container, before []corev1.VolumeMountStatus) (mounts []corev1.VolumeMountStatus) {
+	if slices.EqualFunc(spec.VolumeMounts, before, func(m corev1.VolumeMount, s corev1.VolumeMountStatus) bool {
+		return m.Name == s.Name && m.MountPath == s.MountPath && m.ReadOnly == s.ReadOnly &&
+			m.ReadOnly == (s.RecursiveReadOnly != nil) && (!m.ReadOnly || *s.RecursiveReadOnly == corev1.RecursiveReadOnlyDisabled)
+	}) {
+		return before
+	}
 	for _, m := range spec.VolumeMounts {
 		mount := corev1.VolumeMountStatus{Name: m.Name, MountPath: m.MountPath, ReadOnly: m.ReadOnly}
 		if m.ReadOnly {

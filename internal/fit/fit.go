@@ -58,8 +58,12 @@ func ResourcesOf(list corev1.ResourceList) (r Resources) {
 
 // Requests returns what a pod takes of a node: its effective requests, and one
 // pod. Containers that do not ask for a resource in missing count as asking that.
-func Requests(pod *corev1.Pod, missing corev1.ResourceList) Resources {
-	r := ResourcesOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: missing}))
+func Requests(pod *corev1.Pod, missing corev1.ResourceList) (r Resources) {
+	if spec := &pod.Spec; len(spec.Containers) == 1 && len(spec.InitContainers) == 0 && spec.Overhead == nil && spec.Resources == nil && missing == nil {
+		r = ResourcesOf(spec.Containers[0].Resources.Requests) // the same, without allocating
+	} else {
+		r = ResourcesOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{NonMissingContainerRequests: missing}))
+	}
 	r.Pods = 1
 	return r
 }

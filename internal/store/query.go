@@ -22,12 +22,15 @@ type Query struct {
 
 // Select returns the matching objects, reading the smallest index that covers them.
 func (t *Table) Select(q Query) []kinds.Object {
-	var found []kinds.Object
+	return appendSelected[kinds.Object](nil, t, q)
+}
+
+func appendSelected[T kinds.Object](found []T, t *Table, q Query) []T {
 	take := func(entries []*Entry) {
 		for _, e := range entries {
 			if (q.Namespace == "" || q.Namespace == e.Object.GetNamespace()) &&
 				(q.Labels == nil || q.Labels.Matches(labels.Set(e.Object.GetLabels()))) {
-				found = append(found, e.Object)
+				found = append(found, e.Object.(T))
 			}
 		}
 	}
@@ -36,7 +39,7 @@ func (t *Table) Select(q Query) []kinds.Object {
 		take(t.byNode[q.Node].list())
 	case q.Namespace != "":
 		take(t.candidates(q.Namespace, q.Labels))
-	default:
+	case t.Len() > 0:
 		for _, namespace := range slices.Sorted(maps.Keys(t.byNamespace)) {
 			take(t.candidates(namespace, q.Labels))
 		}
@@ -46,6 +49,9 @@ func (t *Table) Select(q Query) []kinds.Object {
 
 func (t *Table) candidates(namespace string, selector labels.Selector) []*Entry {
 	smallest := t.byNamespace[namespace].list()
+	if len(smallest) <= 1 {
+		return smallest
+	}
 	for _, l := range requiredLabels(namespace, selector) {
 		if entries := t.byLabel[l].list(); len(entries) < len(smallest) {
 			smallest = entries
@@ -98,14 +104,7 @@ func (v View[T]) Get(key Key) (obj T) {
 }
 
 // List returns the objects that match.
-func (v View[T]) List(q Query) []T {
-	found := v.Select(q)
-	typed := make([]T, len(found))
-	for i, obj := range found {
-		typed[i] = obj.(T)
-	}
-	return typed
-}
+func (v View[T]) List(q Query) []T { return appendSelected([]T{}, v.Table, q) }
 
 // ControlledBy returns the objects in the owner's namespace whose controller it is.
 func (v View[T]) ControlledBy(owner kinds.Object) []T {

@@ -26,6 +26,7 @@ type controller struct {
 	sets        store.View[*appsv1.ReplicaSet]
 	matched     map[store.Key]templatePair
 	emptied     *loop.Queue[store.Key] // Recreate Deployments that may have lost their last pod
+	scratch     appsv1.Deployment      // for each rollout in turn
 }
 
 // A rollout is one sync of one Deployment.
@@ -161,10 +162,11 @@ func (r *rollout) step() {
 }
 
 func (c *controller) newRollout(d *appsv1.Deployment, selector labels.Selector) *rollout {
-	copied := *d
-	copied.Status.Conditions = slices.Clone(d.Status.Conditions)
+	conditions := append(c.scratch.Status.Conditions[:0], d.Status.Conditions...)
+	c.scratch = *d
+	c.scratch.Status.Conditions = conditions
 	sets, err := workload.ClaimAmong(c.Client, c.sets, d, selector, func(*appsv1.ReplicaSet) bool { return true })
-	r := &rollout{controller: c, d: &copied, written: d, err: err}
+	r := &rollout{controller: c, d: &c.scratch, written: d, err: err}
 	// Of two with the template, the choice must not depend on revisions, which it changes.
 	slices.SortFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Or(byAge(a, b), cmp.Compare(a.Name, b.Name)) })
 	for _, rs := range sets {

@@ -74,19 +74,31 @@ func sameTemplate(a, b *corev1.PodTemplateSpec) bool {
 }
 
 // currentAnnotations returns what the current ReplicaSet should have, given what
-// it has: the Deployment's own, and a revision later than every other.
+// it has: the Deployment's own, and a revision later than every other. If nothing is missing, that is existing itself.
 func (r *rollout) currentAnnotations(existing map[string]string) map[string]string {
-	annotations := map[string]string{}
-	maps.Copy(annotations, existing)
-	inherit(annotations, r.d.Annotations)
+	annotations, copied := existing, false
+	set := func(key, value string) {
+		if old, ok := annotations[key]; ok && old == value {
+			return
+		}
+		if !copied {
+			annotations, copied = labels.Merge(existing, nil), true
+		}
+		annotations[key] = value
+	}
+	for key, value := range r.d.Annotations {
+		if inherited(key) {
+			set(key, value)
+		}
+	}
 	next := 1
 	for _, rs := range r.old {
 		next = max(next, revisionOf(rs)+1)
 	}
 	if own, _ := strconv.Atoi(existing[revisionAnnotation]); own < next {
-		annotations[revisionAnnotation] = strconv.Itoa(next)
+		set(revisionAnnotation, strconv.Itoa(next))
 		if own > 0 {
-			annotations[historyAnnotation] = extendHistory(existing[historyAnnotation], own)
+			set(historyAnnotation, extendHistory(existing[historyAnnotation], own))
 		}
 	}
 	return annotations
@@ -110,9 +122,9 @@ func (r *rollout) refreshCurrent() {
 		return
 	}
 	annotations := r.currentAnnotations(r.current.Annotations)
-	if !maps.Equal(annotations, r.current.Annotations) || r.current.Spec.MinReadySeconds != r.d.Spec.MinReadySeconds {
+	if !store.SameLabels(annotations, r.current.Annotations) || r.current.Spec.MinReadySeconds != r.d.Spec.MinReadySeconds {
 		r.update(r.current, func(rs *appsv1.ReplicaSet) {
-			rs.Annotations, rs.Spec.MinReadySeconds = annotations, r.d.Spec.MinReadySeconds
+			rs.Annotations, rs.Spec.MinReadySeconds = maps.Clone(annotations), r.d.Spec.MinReadySeconds
 		})
 	}
 	r.noteRevision()

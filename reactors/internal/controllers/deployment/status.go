@@ -164,7 +164,7 @@ func (r *rollout) writeStatus() {
 	if counts(now) != counts(old) || now.CollisionCount != old.CollisionCount || !slices.Equal(now.Conditions, old.Conditions) ||
 		!store.SameLabels(r.d.Annotations, r.written.Annotations) {
 		written := *r.d // the server takes it over, and strips a fixture of its defaults
-		written.Status.Conditions = slices.Clone(now.Conditions)
+		written.Status.Conditions = append([]appsv1.DeploymentCondition(nil), now.Conditions...)
 		r.Client.UpdateStatus(&written)
 		r.written, r.d.ResourceVersion = &written, written.ResourceVersion
 	}
