@@ -24,6 +24,20 @@ func (e *Engine) Client(actor string) Client { return Client{e, actor} }
 // Create creates obj, which must share nothing with a stored object.
 func (c Client) Create(obj kinds.Object) error { return c.do(c.request(trace.Create, "", obj)) }
 
+// CreateLike does what creating the pod that became model would do now. model is a pod with a generated
+// name, as Create left it. If it is nil or out of date, CreateLike does nothing and returns no pod.
+func (c Client) CreateLike(model *corev1.Pod) (pod *corev1.Pod, err error) {
+	if model != nil {
+		pod = c.engine.API.Readmit(model)
+	}
+	if pod == nil {
+		return nil, nil
+	}
+	req := c.request(trace.Create, "", pod)
+	req.Admitted = true
+	return pod, c.do(req)
+}
+
 // Rehearse is Create as a dry run without users' hooks: it leaves obj as it would be stored.
 func (c Client) Rehearse(obj kinds.Object) error {
 	req := c.request(trace.Create, "", obj)

@@ -24,6 +24,10 @@ type Server interface {
 	// Handle applies the API's rules to a request.
 	Handle(*Request) (Response, error)
 
+	// Readmit returns a new pod, without a name, as defaults and admission would leave the one that model
+	// was created from. It returns nil if it cannot tell. The two share all that they have in common.
+	Readmit(model *corev1.Pod) *corev1.Pod
+
 	// AddFixture stores obj past every rule. It fills in only a missing UID and
 	// creation time. A fixture takes the place of an object that the cluster came
 	// with, such as the default namespace.
@@ -61,6 +65,8 @@ type Request struct {
 	Lag     time.Duration // of a watch's events
 	Expired bool          // a watch cannot resume from its resourceVersion
 
+	// Admitted says that the body of a create is from Server.Readmit, and so is complete and valid.
+	Admitted bool
 	// Unhooked keeps the request from users' admission hooks.
 	Unhooked bool
 	// Export makes the copy of an object that a watch delivers. Nil makes a deep copy.

@@ -41,6 +41,7 @@ type Table struct {
 	handlers  []func(Change)
 	followers []*follower
 	history   ring.Ring[pastChange]
+	written   uint64 // the revision of the latest change
 	compacted uint64 // the latest revision that history has lost
 	fill      func()
 	demanded  func(namespace string)
@@ -121,6 +122,9 @@ func (t *Table) Followed() bool { return len(t.followers) > 0 }
 // Compacted returns the oldest revision that Since can start from.
 func (t *Table) Compacted() uint64 { return max(t.compacted, t.store.compacted) }
 
+// ChangedSince reports whether there has been a change after revision.
+func (t *Table) ChangedSince(revision uint64) bool { return t.written > revision }
+
 // Since returns the changes after revision, as far as they are kept.
 func (t *Table) Since(revision uint64) []Change {
 	first := t.history.Len()
@@ -195,6 +199,7 @@ func (t *Table) replace(e *Entry, from, to kinds.Object) {
 }
 
 func (t *Table) publish(c Change) {
+	t.written = c.Revision
 	if dropped, full := t.history.Push(pastChange{c.Entry, c.Old, c.New, c.Revision}); full {
 		t.Skip(dropped.revision)
 	}

@@ -77,6 +77,12 @@ func (c *Chain) Create(resource *kinds.Resource, obj kinds.Object) error {
 	return nil
 }
 
+// ChangedSince reports whether Create may now treat a pod otherwise than it did at a revision.
+func (c *Chain) ChangedSince(revision uint64) bool {
+	return c.namespaces.ChangedSince(revision) || c.accounts.ChangedSince(revision) ||
+		c.priorityClasses.ChangedSince(revision) || c.limitRanges.ChangedSince(revision)
+}
+
 // Update admits the next version of an object, and may change it, unless it is a
 // fixture. It is not called for a status.
 func (c *Chain) Update(resource *kinds.Resource, obj, old kinds.Object) error {

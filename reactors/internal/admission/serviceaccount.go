@@ -66,6 +66,23 @@ func (c *Chain) mountToken(spec *corev1.PodSpec) {
 	}
 }
 
+// RenameToken draws another name for the token's volume, if Create added one. spec may be a shallow copy.
+func (c *Chain) RenameToken(spec *corev1.PodSpec) {
+	last := len(spec.Volumes) - 1
+	if last < 0 || spec.Volumes[last].Projected != c.token {
+		return
+	}
+	old, name := spec.Volumes[last].Name, tokenVolumePrefix+c.rand.Suffix()
+	spec.Volumes, spec.InitContainers, spec.Containers = slices.Clone(spec.Volumes), slices.Clone(spec.InitContainers), slices.Clone(spec.Containers)
+	spec.Volumes[last].Name = name
+	for container := range podstate.Containers(spec) {
+		if i := slices.IndexFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == old }); i >= 0 {
+			container.VolumeMounts = slices.Clone(container.VolumeMounts)
+			container.VolumeMounts[i].Name = name
+		}
+	}
+}
+
 func tokenSource() *corev1.ProjectedVolumeSource {
 	return &corev1.ProjectedVolumeSource{
 		DefaultMode: ptr.To(corev1.ProjectedVolumeSourceDefaultMode),

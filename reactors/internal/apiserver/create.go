@@ -29,18 +29,12 @@ func (s *Server) insert(w *write) (kinds.Object, error) {
 	if err := s.checkDefinitionStays(w); err != nil {
 		return nil, err
 	}
-	w.obj = kinds.ToStorage(w.obj, nil)
-	if err := s.admitNew(w); err != nil {
+	if w.Admitted {
+		s.identify(w)
+	} else if err := s.completeNew(w); err != nil {
 		return nil, err
 	}
-	if err := s.prepareNew(w); err != nil {
-		return nil, err
-	}
-	obj, resource := w.obj, kinds.ForObject(w.obj)
-	errs := append(metadataErrors(w.Resource, obj), validation.Create(obj)...)
-	if errs = append(errs, s.versionErrors(w, nil)...); len(errs) > 0 {
-		return nil, apierrors.NewInvalid(resource.GroupKind(), obj.GetName(), errs)
-	}
+	obj := w.obj
 	if err := s.approve(w, nil); err != nil {
 		return nil, err
 	}
@@ -58,6 +52,22 @@ func (s *Server) insert(w *write) (kinds.Object, error) {
 		return obj, nil
 	}
 	return obj, s.put(w, nil)
+}
+
+// completeNew admits, prepares and validates a new object.
+func (s *Server) completeNew(w *write) error {
+	w.obj = kinds.ToStorage(w.obj, nil)
+	if err := s.admitNew(w); err != nil {
+		return err
+	}
+	if err := s.prepareNew(w); err != nil {
+		return err
+	}
+	errs := append(metadataErrors(w.Resource, w.obj), validation.Create(w.obj)...)
+	if errs = append(errs, s.versionErrors(w, nil)...); len(errs) > 0 {
+		return apierrors.NewInvalid(kinds.ForObject(w.obj).GroupKind(), w.obj.GetName(), errs)
+	}
+	return nil
 }
 
 // admitNew lets the built-in rules, and then the user's hooks, change a new object.
@@ -81,9 +91,7 @@ func (s *Server) admitNew(w *write) error {
 // prepareNew sets the fields that belong to the server.
 func (s *Server) prepareNew(w *write) error {
 	obj := w.obj
-	s.generateName(s.table(w.Request), obj)
-	obj.SetUID(types.UID(s.rand.UUID()))
-	obj.SetCreationTimestamp(s.engine.Timestamp())
+	s.identify(w)
 	obj.SetDeletionTimestamp(nil)
 	obj.SetDeletionGracePeriodSeconds(nil)
 	obj.SetSelfLink("")
@@ -96,6 +104,13 @@ func (s *Server) prepareNew(w *write) error {
 		return s.services.Allocate(svc, nil, w.DryRun())
 	}
 	return nil
+}
+
+// identify gives a new object what no other has.
+func (s *Server) identify(w *write) {
+	s.generateName(s.table(w.Request), w.obj)
+	w.obj.SetUID(types.UID(s.rand.UUID()))
+	w.obj.SetCreationTimestamp(s.engine.Timestamp())
 }
 
 // approve is the last word on a valid object: the warnings, the built-in rules, the user's hooks and the quotas.

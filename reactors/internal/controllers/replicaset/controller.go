@@ -77,6 +77,9 @@ func (c *controller[T]) setChanged(change store.Change) {
 		c.forget(key)
 	}
 	if change.Entry.Writer != c.kind.Actor {
+		if t := c.tallies[key]; t != nil {
+			t.model = nil
+		}
 		c.Queue.Add(key)
 	}
 }
@@ -143,7 +146,7 @@ func (c *controller[T]) sync(key store.Key) {
 	switch {
 	case rs.DeletionTimestamp != nil:
 	case missing > 0:
-		err = c.grow(owner, rs, min(missing, burst))
+		err = c.grow(owner, rs, t, min(missing, burst))
 	case missing < 0:
 		err = c.shrink(owner, t, min(-missing, burst))
 	}
@@ -180,18 +183,31 @@ func sameStatus(a, b *appsv1.ReplicaSetStatus) bool {
 }
 
 // grow creates n pods in batches that double, and stops after a batch in which one is refused.
-func (c *controller[T]) grow(owner T, rs *appsv1.ReplicaSet, n int32) (err error) {
+func (c *controller[T]) grow(owner T, rs *appsv1.ReplicaSet, t *tally, n int32) (err error) {
 	if *rs.Spec.Replicas > workload.MaxPods {
 		err = fmt.Errorf("fakecluster simulates at most %d replicas of one workload", workload.MaxPods)
 		c.Engine.WarnAbout(owner, "spec.replicas", err.Error())
 	}
 	for batch := int32(1); n > 0 && err == nil; n, batch = n-batch, 2*batch {
 		for range min(batch, n) {
-			err = cmp.Or(err, workload.CreatePod(c.Client, owner, workload.NewPod(owner, &rs.Spec.Template)))
+			err = cmp.Or(err, c.create(owner, rs, t))
 		}
 	}
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
+	}
+	return err
+}
+
+// create makes one pod, like an earlier one if it can, so that the two share most of their memory.
+func (c *controller[T]) create(owner T, rs *appsv1.ReplicaSet, t *tally) error {
+	if pod, err := c.Client.CreateLike(t.model); pod != nil {
+		return workload.RecordCreation(c.Client, owner, pod, err)
+	}
+	pod := workload.NewPod(owner, &rs.Spec.Template)
+	err := workload.CreatePod(c.Client, owner, pod)
+	if err == nil {
+		t.model = pod
 	}
 	return err
 }

@@ -19,6 +19,7 @@ type tally struct {
 	selector        *labels.Selector
 	templateLabels  map[string]string
 	minReadySeconds int32
+	model           *corev1.Pod // a pod of the present template as it was created, or nil
 
 	active, labelled, ready int32
 	maturing                map[types.UID]time.Time // Ready pods, and when each becomes available

@@ -67,7 +67,12 @@ func NewPod(owner kinds.Object, template *corev1.PodTemplateSpec) *corev1.Pod {
 // CreatePod creates a pod for owner, and records the outcome as an event,
 // unless it is a refusal by a namespace that is terminating.
 func CreatePod(client engine.Client, owner kinds.Object, pod *corev1.Pod) error {
-	if err := client.Create(pod); err != nil {
+	return RecordCreation(client, owner, pod, client.Create(pod))
+}
+
+// RecordCreation records the event of CreatePod, and returns err.
+func RecordCreation(client engine.Client, owner kinds.Object, pod *corev1.Pod, err error) error {
+	if err != nil {
 		if !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			client.Warning(owner, "FailedCreate", "Error creating: "+err.Error())
 		}
@@ -105,16 +110,17 @@ func ClaimAmong[T kinds.Object](client engine.Client, view store.View[T], owner 
 // claim asks releases about the objects that owner controls, and then adopts about those that it selects.
 // An owner that is being deleted does neither.
 func claim[T kinds.Object](client engine.Client, view store.View[T], owner kinds.Object, selector labels.Selector, releases, adopts func(T) bool) (controlled []T, err error) {
-	if owner.GetDeletionTimestamp() != nil {
-		return view.ControlledBy(owner), nil
+	if controlled = view.ControlledBy(owner); owner.GetDeletionTimestamp() != nil {
+		return controlled, nil
 	}
+	changed := false
 	setOwner := func(obj T, refs ...metav1.OwnerReference) {
 		obj = obj.DeepCopyObject().(T)
 		others := slices.DeleteFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner.GetUID() })
 		obj.SetOwnerReferences(append(others, refs...))
-		err = cmp.Or(err, client.Update(obj))
+		err, changed = cmp.Or(err, client.Update(obj)), true
 	}
-	for _, obj := range view.ControlledBy(owner) {
+	for _, obj := range controlled {
 		if releases(obj) {
 			setOwner(obj)
 		}
@@ -124,7 +130,10 @@ func claim[T kinds.Object](client engine.Client, view store.View[T], owner kinds
 			setOwner(obj, ControllerRef(owner))
 		}
 	}
-	return view.ControlledBy(owner), err
+	if changed {
+		controlled = view.ControlledBy(owner)
+	}
+	return controlled, err
 }
 
 // Adoptable reports whether a controller that selects obj would adopt it.
