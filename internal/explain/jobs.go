@@ -3,24 +3,15 @@ package explain
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
-
-func jobCondition(job *batchv1.Job, types ...batchv1.JobConditionType) *batchv1.JobCondition {
-	for i, c := range job.Status.Conditions {
-		if c.Status == corev1.ConditionTrue && slices.Contains(types, c.Type) {
-			return &job.Status.Conditions[i]
-		}
-	}
-	return nil
-}
 
 // job is nil for one whose pods are at work.
 func (x *Explainer) job(w *workload, job *batchv1.Job) *cause {
@@ -32,7 +23,7 @@ func (x *Explainer) job(w *workload, job *batchv1.Job) *cause {
 		}
 		causes = append(causes, x.replica(pod))
 	}
-	if c := jobCondition(job, batchv1.JobFailed, batchv1.JobFailureTarget); c != nil {
+	if c := jobstate.Condition(job, batchv1.JobFailed, batchv1.JobFailureTarget); c != nil {
 		f := about(job, "JobFailed", "has failed: "+cmp.Or(c.Message, c.Reason, "its status does not say why"))
 		causes = nil
 		for _, pod := range failures {
@@ -57,7 +48,7 @@ func (x *Explainer) job(w *workload, job *batchv1.Job) *cause {
 	if next := x.start(failures[0], true); !next.outlook.Helps {
 		return x.dueTo(f, x.dueTo(backOff, next))
 	}
-	return x.dueTo(f, backOff.root(in(min(10*time.Second<<min(len(failures)-1, 6), 10*time.Minute))))
+	return x.dueTo(f, backOff.root(in(jobstate.Backoff(len(failures)))))
 }
 
 func (x *Explainer) cronJob(cronJob *batchv1.CronJob) *cause {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
@@ -76,7 +77,7 @@ func withoutPods(obj kinds.Object) *workload {
 		w.well = w.well && (obj.Status.ObservedGeneration > 0 || obj.Generation == 0)
 	case *batchv1.Job:
 		w.template, w.state = &obj.Spec.Template, fmt.Sprintf("has %d active, %d succeeded and %d failed", obj.Status.Active, obj.Status.Succeeded, obj.Status.Failed)
-		w.well = jobCondition(obj, batchv1.JobComplete, batchv1.JobSuccessCriteriaMet) != nil
+		w.well = jobstate.Condition(obj, batchv1.JobComplete, batchv1.JobSuccessCriteriaMet) != nil
 	default:
 		return nil
 	}

@@ -3,7 +3,6 @@ package tables
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 )
 
 var templateColumns = wide("Containers", "Images", "Selector")
@@ -89,7 +90,7 @@ func job(j *batchv1.Job, now clock) []any {
 func jobStatus(j *batchv1.Job) string {
 	firstTrue := func(types ...batchv1.JobConditionType) string {
 		for _, t := range types {
-			if slices.ContainsFunc(j.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == t && c.Status == corev1.ConditionTrue }) {
+			if jobstate.Is(j, t) {
 				return string(t)
 			}
 		}

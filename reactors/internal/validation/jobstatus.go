@@ -5,31 +5,22 @@ import (
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 )
 
 func jobStatus(job, old *batchv1.Job) field.ErrorList {
 	return slices.Concat(jobConditions(job, old), jobTimes(job, old), jobCounts(job, old), uncountedPods(job), jobStatusIndexes(job, old))
 }
 
-func jobIs(job *batchv1.Job, condition batchv1.JobConditionType) bool {
-	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
-		return c.Type == condition && c.Status == corev1.ConditionTrue
-	})
-}
-
-func jobIsFinished(job *batchv1.Job) bool {
-	return jobIs(job, batchv1.JobComplete) || jobIs(job, batchv1.JobFailed)
-}
-
 func jobConditions(job, old *batchv1.Job) (errs field.ErrorList) {
-	complete, failed := jobIs(job, batchv1.JobComplete), jobIs(job, batchv1.JobFailed)
-	succeeding, failing := jobIs(job, batchv1.JobSuccessCriteriaMet), jobIs(job, batchv1.JobFailureTarget)
+	complete, failed := jobstate.Is(job, batchv1.JobComplete), jobstate.Is(job, batchv1.JobFailed)
+	succeeding, failing := jobstate.Is(job, batchv1.JobSuccessCriteriaMet), jobstate.Is(job, batchv1.JobFailureTarget)
 	for _, rule := range []struct {
 		broken bool
 		detail string
@@ -41,10 +32,10 @@ func jobConditions(job, old *batchv1.Job) (errs field.ErrorList) {
 		{succeeding && failed, "cannot set SuccessCriteriaMet=True and Failed=true conditions"},
 		{succeeding && failing, "cannot set SuccessCriteriaMet=True and FailureTarget=true conditions"},
 		{complete && !succeeding && job.Spec.SuccessPolicy != nil, "cannot set Complete=True for Job with SuccessPolicy unless SuccessCriteriaMet=True"},
-		{!failed && jobIs(old, batchv1.JobFailed), "cannot disable the terminal Failed=True condition"},
-		{!complete && jobIs(old, batchv1.JobComplete), "cannot disable the terminal Complete=True condition"},
-		{!failing && jobIs(old, batchv1.JobFailureTarget), "cannot disable the terminal FailureTarget=True condition"},
-		{!succeeding && jobIs(old, batchv1.JobSuccessCriteriaMet), "cannot disable the SuccessCriteriaMet=True condition"},
+		{!failed && jobstate.Is(old, batchv1.JobFailed), "cannot disable the terminal Failed=True condition"},
+		{!complete && jobstate.Is(old, batchv1.JobComplete), "cannot disable the terminal Complete=True condition"},
+		{!failing && jobstate.Is(old, batchv1.JobFailureTarget), "cannot disable the terminal FailureTarget=True condition"},
+		{!succeeding && jobstate.Is(old, batchv1.JobSuccessCriteriaMet), "cannot disable the SuccessCriteriaMet=True condition"},
 	} {
 		if rule.broken {
 			errs = append(errs, field.Invalid(workloadStatusPath.Child("conditions"), field.OmitValueType{}, rule.detail))
@@ -56,7 +47,7 @@ func jobConditions(job, old *batchv1.Job) (errs field.ErrorList) {
 func jobTimes(job, old *batchv1.Job) (errs field.ErrorList) {
 	start, startPath := job.Status.StartTime, workloadStatusPath.Child("startTime")
 	end, endPath := job.Status.CompletionTime, workloadStatusPath.Child("completionTime")
-	switch complete := jobIs(job, batchv1.JobComplete); {
+	switch complete := jobstate.Is(job, batchv1.JobComplete); {
 	case complete && end == nil:
 		errs = append(errs, field.Required(endPath, "completionTime is required for Complete jobs"))
 	case !complete && end != nil:
@@ -70,7 +61,7 @@ func jobTimes(job, old *batchv1.Job) (errs field.ErrorList) {
 	}
 	suspended := ptr.Deref(job.Spec.Suspend, false)
 	neverStarts := suspended && ptr.Deref(job.Spec.Completions, 1) == 0
-	if start == nil && jobIsFinished(job) && !neverStarts {
+	if start == nil && jobstate.End(job) != nil && !neverStarts {
 		errs = append(errs, field.Required(startPath, "startTime is required for finished job"))
 	}
 	if before := old.Status.StartTime; before != nil && !suspended && (start == nil || start.Unix() != before.Unix()) {
@@ -80,7 +71,7 @@ func jobTimes(job, old *batchv1.Job) (errs field.ErrorList) {
 }
 
 func jobCounts(job, old *batchv1.Job) field.ErrorList {
-	s, finished := &job.Status, jobIsFinished(job)
+	s, finished := &job.Status, jobstate.End(job) != nil
 	active, succeeded, failed := statusCount{"active", s.Active}, statusCount{"succeeded", s.Succeeded}, statusCount{"failed", s.Failed}
 	ready, terminating := statusCount{"ready", ptr.Deref(s.Ready, 0)}, statusCount{"terminating", ptr.Deref(s.Terminating, 0)}
 	elastic := isIndexedJob(&job.Spec) && ptr.Equal(job.Spec.Completions, job.Spec.Parallelism) // it may have been scaled down
@@ -116,7 +107,7 @@ func uncountedPods(job *batchv1.Job) (errs field.ErrorList) {
 	}
 	check(pods.Succeeded, path.Child("succeeded"))
 	check(pods.Failed, path.Child("failed"))
-	if len(seen) > 0 && jobIsFinished(job) {
+	if len(seen) > 0 && jobstate.End(job) != nil {
 		errs = append(errs, field.Invalid(path, internalJSON(pods), "must be empty for finished job"))
 	}
 	return errs

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
@@ -69,8 +70,8 @@ func (c *controller) cronJobChanged(old, cronJob *batchv1.CronJob, entry *store.
 }
 
 func (c *controller) jobChanged(old, job *batchv1.Job, _ *store.Entry) {
-	running := old != nil && job != nil && store.ControllerUID(old) == store.ControllerUID(job) && workload.JobEnd(job) == nil
-	if running && workload.JobEnd(old) == nil && kinds.Equal(old.OwnerReferences, job.OwnerReferences) {
+	running := old != nil && job != nil && store.ControllerUID(old) == store.ControllerUID(job) && jobstate.End(job) == nil
+	if running && jobstate.End(old) == nil && kinds.Equal(old.OwnerReferences, job.OwnerReferences) {
 		return
 	}
 	for _, version := range [...]*batchv1.Job{old, job} {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
@@ -54,10 +55,10 @@ func (p *pass) takeNews() (children []*batchv1.Job, others []corev1.ObjectRefere
 			others = append(others, corev1.ObjectReference{Name: name, UID: uid})
 			continue
 		}
-		if children = append(children, job); workload.JobCondition(job, batchv1.JobComplete) != nil {
+		if children = append(children, job); jobstate.Condition(job, batchv1.JobComplete) != nil {
 			p.succeeded[uid] = job
 		}
-		if workload.JobCondition(job, batchv1.JobFailed) != nil {
+		if jobstate.Condition(job, batchv1.JobFailed) != nil {
 			p.failed[uid] = job
 		}
 	}
@@ -97,7 +98,7 @@ func byStart(a, b *batchv1.Job) int {
 // follow brings the status up to date with the news. What stays amiss is news to the next pass too.
 func (p *pass) follow(children []*batchv1.Job, others []corev1.ObjectReference) {
 	for _, job := range children {
-		end, active := workload.JobEnd(job), p.active.has(job.UID)
+		end, active := jobstate.End(job), p.active.has(job.UID)
 		switch {
 		case end == nil && !active:
 			p.news[job.UID] = job.Name

@@ -8,13 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
-)
-
-const (
-	firstBackoff   = 10 * time.Second
-	longestBackoff = 10 * time.Minute
 )
 
 // A backoff is the failures since the last success, of a Job or of one index.
@@ -28,7 +24,7 @@ func (b backoff) until() time.Time {
 	if b.failures == 0 {
 		return time.Time{}
 	}
-	return b.latest.Add(min(firstBackoff<<min(b.failures-1, 10), longestBackoff))
+	return b.latest.Add(jobstate.Backoff(b.failures))
 }
 
 // after returns the back-off once more pods have ended.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
@@ -46,11 +47,11 @@ func Start(e *engine.Engine, delay time.Duration) {
 func (c *controller) jobChanged(old, job *batchv1.Job, entry *store.Entry) {
 	key := store.KeyOf(cmp.Or(job, old))
 	switch {
-	case job == nil || workload.JobEnd(job) != nil:
+	case job == nil || jobstate.End(job) != nil:
 		delete(c.tallies, key)
 		c.Queue.Forget(key)
 		c.Queue.Retry(key, nil)
-		if old != nil && (job == nil || entry.Writer != actor && workload.JobEnd(old) == nil) {
+		if old != nil && (job == nil || entry.Writer != actor && jobstate.End(old) == nil) {
 			for _, pod := range c.Pods.ControlledBy(old) {
 				c.noteOrphan(pod)
 			}
@@ -123,7 +124,7 @@ func (c *controller) get(key store.Key) (job *batchv1.Job, ok bool) {
 	if entry == nil {
 		return nil, false
 	}
-	if job = entry.Object.(*batchv1.Job); managedElsewhere(job) || workload.JobEnd(job) != nil {
+	if job = entry.Object.(*batchv1.Job); managedElsewhere(job) || jobstate.End(job) != nil {
 		return nil, false
 	}
 	if !entry.Fixture {

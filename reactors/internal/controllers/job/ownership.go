@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
@@ -90,5 +91,5 @@ func (c *controller) awaited(pod *corev1.Pod) bool {
 	}
 	_, runs := c.get(key)
 	// The pod of a fixture that cannot run is left alone until it is deleted.
-	return runs || managedElsewhere(job) || workload.JobEnd(job) == nil && pod.DeletionTimestamp == nil
+	return runs || managedElsewhere(job) || jobstate.End(job) == nil && pod.DeletionTimestamp == nil
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
 )
@@ -125,7 +126,7 @@ func (p *pass) run() (err error) {
 	if p.status.StartTime == nil && !p.suspended() {
 		p.status.StartTime = ptr.To(p.Engine.Timestamp())
 	}
-	if p.verdict = cmp.Or(workload.JobCondition(p.job, batchv1.JobSuccessCriteriaMet, batchv1.JobFailureTarget), p.failure(), p.indexedOutcome()); p.verdict != nil {
+	if p.verdict = cmp.Or(jobstate.Condition(p.job, batchv1.JobSuccessCriteriaMet, batchv1.JobFailureTarget), p.failure(), p.indexedOutcome()); p.verdict != nil {
 		victims := p.tally.active.sorted()
 		p.ended = append(p.ended, victims...)
 		if err = p.deletePods(victims, false); err != nil {

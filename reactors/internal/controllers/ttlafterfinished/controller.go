@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/loop"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/reactors/internal/controllers/workload"
@@ -41,7 +42,7 @@ func expiry(job *batchv1.Job) (at time.Time, ok bool) {
 	if job == nil || job.Spec.TTLSecondsAfterFinished == nil || job.DeletionTimestamp != nil {
 		return at, false
 	}
-	end := workload.JobEnd(job)
+	end := jobstate.End(job)
 	if end == nil || end.LastTransitionTime.IsZero() {
 		return at, false
 	}
