@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/podstate"
@@ -34,7 +33,7 @@ func guardOf(budget *policyv1.PodDisruptionBudget) guard {
 
 // guards returns the budgets that an eviction of the pod would be put to.
 func (x *Explainer) guards(pod *corev1.Pod) (budgets []*policyv1.PodDisruptionBudget) {
-	if !podstate.Active(pod) || pod.Status.Phase == corev1.PodPending {
+	if !podstate.Guarded(pod) {
 		return nil
 	}
 	if _, listed := x.budgets[pod.Namespace]; !listed {
@@ -128,17 +127,10 @@ func (x *Explainer) refusal(pod *corev1.Pod) *cause {
 	case len(budgets) > 1:
 		return x.dueTo(f, of(pod, "SeveralBudgets", "the budgets "+subjects(budgets)+" select it, and eviction takes only one").root(unless("leave one budget over the pod")))
 	}
-	if free(pod, budgets[0]) {
+	if podstate.FreeToEvict(pod, budgets[0]) {
 		return nil
 	}
 	return x.dueTo(f, x.budget(budgets[0], !podstate.Ready(pod)))
-}
-
-// free reports whether a pod's eviction costs its budget nothing.
-func free(pod *corev1.Pod, budget *policyv1.PodDisruptionBudget) bool {
-	status := &budget.Status
-	return !podstate.Ready(pod) && (ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow ||
-		status.CurrentHealthy >= status.DesiredHealthy && status.DesiredHealthy > 0)
 }
 
 // eviction says why a pod cannot be evicted, or would not go. Taking its time to stop does not count.
@@ -165,7 +157,7 @@ func (x *Explainer) drain(node *corev1.Node) *cause {
 			continue
 		}
 		c := x.eviction(pod)
-		if budgets := x.guards(pod); c == nil && len(budgets) == 1 && !free(pod, budgets[0]) {
+		if budgets := x.guards(pod); c == nil && len(budgets) == 1 && !podstate.FreeToEvict(pod, budgets[0]) {
 			budget := budgets[0]
 			if spent[budget] = append(spent[budget], pod); len(spent[budget]) > int(budget.Status.DisruptionsAllowed) {
 				c = x.inTurn(pod, budget, spent[budget])

@@ -12,7 +12,6 @@ import (
 	policyv1beta1 "k8s.io/api/policy/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
@@ -89,7 +88,7 @@ func decodeEviction(req *engine.Request) error {
 
 // spendBudget takes one disruption from the pod's budget, if the pod costs one.
 func (s *Server) spendBudget(req *engine.Request, pod *corev1.Pod) error {
-	if !podstate.Active(pod) || pod.Status.Phase == corev1.PodPending {
+	if !podstate.Guarded(pod) {
 		return nil
 	}
 	keys := s.budgets.Selecting(pod.Namespace, pod.Labels)
@@ -101,15 +100,13 @@ func (s *Server) spendBudget(req *engine.Request, pod *corev1.Pod) error {
 	}
 	budgets := store.ViewOf[*policyv1.PodDisruptionBudget](s.engine.Store)
 	budget := *budgets.Get(keys[0])
-	status := &budget.Status
-	if !podstate.Ready(pod) && (ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow ||
-		status.CurrentHealthy >= status.DesiredHealthy && status.DesiredHealthy > 0) {
+	if podstate.FreeToEvict(pod, &budget) {
 		return nil
 	}
 	if err := checkBudget(&budget); err != nil || req.DryRun() {
 		return err
 	}
-	now := s.engine.Timestamp()
+	status, now := &budget.Status, s.engine.Timestamp()
 	status.DisruptionsAllowed--
 	status.DisruptedPods = maps.Clone(status.DisruptedPods)
 	if status.DisruptedPods == nil {
