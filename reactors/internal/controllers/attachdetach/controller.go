@@ -59,7 +59,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 		Storage: volumestate.Of(e.Store), engine: e, client: e.Client(actor), attacher: e.Client("volume-attacher"), links: map[store.Key]*link{},
 		pods: store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store), attachments: store.ViewOf[*storagev1.VolumeAttachment](e.Store),
 	}
-	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
+	c.queue = loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	c.pods.OnChange(c.podChanged)
 	c.nodes.OnChange(c.nodeChanged)
 	c.attachments.OnChange(c.attachmentChanged)

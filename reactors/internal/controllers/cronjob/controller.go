@@ -37,7 +37,7 @@ type controller struct {
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{engine: e, client: e.Client(actor), cronJobs: store.ViewOf[*batchv1.CronJob](e.Store), jobs: store.ViewOf[*batchv1.Job](e.Store)}
 	c.arrivals, c.families = map[store.Key]time.Time{}, map[store.Key]*family{}
-	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
+	c.queue = loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	workload.RetryEarly(e, c.queue)
 	c.cronJobs.OnChange(c.cronJobChanged)
 	c.jobs.OnChange(c.jobChanged)

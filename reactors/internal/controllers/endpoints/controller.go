@@ -40,8 +40,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 		client: e.Client(actor), rosters: map[store.Key]*roster{},
 		services: store.ViewOf[*corev1.Service](e.Store), endpoints: store.ViewOf[*corev1.Endpoints](e.Store),
 	}
-	var queue *loop.Queue[store.Key]
-	queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { queue.Retry(key, c.sync(key)) })
+	queue := loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	workload.RetryEarly(e, queue)
 	c.follower = backends.Follow(e, queue)
 	c.services.Subscribe(func(change store.Change) {

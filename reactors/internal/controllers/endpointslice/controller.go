@@ -52,7 +52,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 		engine: e, client: e.Client(actor), rosters: map[store.Key]*roster{},
 		pods: store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store),
 	}
-	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
+	c.queue = loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	workload.RetryEarly(e, c.queue)
 	c.follower = backends.Follow(e, c.queue)
 	c.slices = backends.ManageSlices(e, actor, manager, c.queue, func(key store.Key) bool {

@@ -40,8 +40,7 @@ type controller struct {
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{engine: e, client: e.Client(actor), services: store.ViewOf[*corev1.Service](e.Store), endpoints: store.ViewOf[*corev1.Endpoints](e.Store)}
-	var queue *loop.Queue[store.Key]
-	queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { queue.Retry(key, c.sync(key)) })
+	queue := loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	workload.RetryEarly(e, queue)
 	c.slices = backends.ManageSlices(e, actor, manager, queue, func(store.Key) bool { return true })
 	c.services.Subscribe(func(change store.Change) {

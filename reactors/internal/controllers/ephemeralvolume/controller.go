@@ -29,7 +29,7 @@ type controller struct {
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{client: e.Client(actor), pods: store.ViewOf[*corev1.Pod](e.Store), claims: store.ViewOf[*corev1.PersistentVolumeClaim](e.Store)}
-	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
+	c.queue = loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	workload.RetryEarly(e, c.queue)
 	c.pods.OnChange(func(old, pod *corev1.Pod, _ *store.Entry) {
 		if old == nil || pod == nil || old == pod { // a pod's volumes do not change, but a fixture may be released

@@ -31,7 +31,7 @@ type controller struct {
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{store: e.Store, client: e.Client(actor), departed: map[types.UID]bool{}}
-	c.queue = loop.NewQueue(e.Loop, actor, delay, func(entry *store.Entry) { c.queue.Retry(entry, c.sync(entry)) })
+	c.queue = loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	e.Store.Subscribe(c.changed)
 }
 

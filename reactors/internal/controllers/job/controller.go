@@ -39,7 +39,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{jobs: store.ViewOf[*batchv1.Job](e.Store), tallies: map[store.Key]*tally{}}
 	c.Controller = workload.NewController(e, actor, delay, func(job *batchv1.Job) *metav1.LabelSelector { return job.Spec.Selector },
 		func(key store.Key) { c.Queue.Retry(key, c.sync(key)) })
-	c.orphans = loop.NewQueue(e.Loop, "pods of no Job", delay, func(key store.Key) { c.orphans.Retry(key, c.syncOrphan(key)) })
+	c.orphans = loop.NewRetryQueue(e.Loop, "pods of no Job", delay, c.syncOrphan)
 	c.jobs.OnChange(c.jobChanged)
 	c.Pods.OnChange(c.podChanged)
 }

@@ -46,7 +46,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 		}
 		return ips
 	})
-	c.queue = loop.NewQueue(e.Loop, actor, delay, func(key store.Key) { c.queue.Retry(key, c.sync(key)) })
+	c.queue = loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	c.services.OnChange(func(old, svc *corev1.Service, entry *store.Entry) {
 		key := store.KeyOf(entry.Object)
 		switch {

@@ -41,8 +41,8 @@ func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{
 		Storage: volumestate.Of(e.Store), engine: e, client: e.Client(actor), nodes: store.ViewOf[*corev1.Node](e.Store), rand: e.Loop.Rand("volume zones"),
 	}
-	c.claimQueue = loop.NewQueue(e.Loop, actor+" claims", delay, func(key store.Key) { c.claimQueue.Retry(key, c.provision(key)) })
-	c.volumeQueue = loop.NewQueue(e.Loop, actor+" volumes", delay, func(key store.Key) { c.volumeQueue.Retry(key, c.reclaim(key)) })
+	c.claimQueue = loop.NewRetryQueue(e.Loop, actor+" claims", delay, c.provision)
+	c.volumeQueue = loop.NewRetryQueue(e.Loop, actor+" volumes", delay, c.reclaim)
 	c.Claims.OnChange(c.claimChanged)
 	c.Volumes.OnChange(func(_, pv *corev1.PersistentVolume, _ *store.Entry) {
 		if doomed(pv) || spared(pv) {

@@ -41,7 +41,7 @@ func Start(e *engine.Engine, delay time.Duration) {
 		server: apiserver.Of(e), client: e.Client(actor), byOwner: map[store.Key]sets.Set[string]{},
 		secrets: store.ViewOf[*corev1.Secret](e.Store), accounts: store.ViewOf[*corev1.ServiceAccount](e.Store),
 	}
-	c.queue = loop.NewQueue(e.Loop, actor, delay, func(t task) { c.queue.Retry(t, c.sync(t)) })
+	c.queue = loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	c.secrets.OnChange(c.secretChanged)
 	c.accounts.Subscribe(func(change store.Change) {
 		if key := store.KeyOf(change.Object()); c.byOwner[key] != nil && (change.Old == nil || change.New == nil) {

@@ -27,7 +27,7 @@ type controller struct {
 // Start adds the controller to e. It reacts to a change after about delay.
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{loop: e.Loop, client: e.Client(actor)}
-	c.queue = loop.NewQueue(e.Loop, actor, delay, func(entry *store.Entry) { c.queue.Retry(entry, c.sync(entry)) })
+	c.queue = loop.NewRetryQueue(e.Loop, actor, delay, c.sync)
 	store.ViewOf[*batchv1.Job](e.Store).OnChange(func(_, job *batchv1.Job, entry *store.Entry) {
 		if _, ok := expiry(job); ok {
 			c.queue.Add(entry)

@@ -43,9 +43,9 @@ type controller struct {
 func Start(e *engine.Engine, delay time.Duration) {
 	c := &controller{Storage: volumestate.Of(e.Store), engine: e, client: e.Client(actor), bereft: map[*store.Entry]bool{}}
 	c.stock = volumestate.NewStock(c.Volumes)
-	c.claimQueue = loop.NewQueue(e.Loop, actor+" claims", delay, func(key store.Key) { c.claimQueue.Retry(key, c.syncClaim(key)) })
+	c.claimQueue = loop.NewRetryQueue(e.Loop, actor+" claims", delay, c.syncClaim)
 	// Volumes are quicker, so that those which come together with a claim are available to it.
-	c.volumeQueue = loop.NewQueue(e.Loop, actor+" volumes", delay/2, func(key store.Key) { c.volumeQueue.Retry(key, c.syncVolume(key)) })
+	c.volumeQueue = loop.NewRetryQueue(e.Loop, actor+" volumes", delay/2, c.syncVolume)
 	c.classQueue = loop.NewQueue(e.Loop, actor+" classes", 0, func(class string) {
 		for _, key := range c.seeking.Get(class) {
 			c.claimQueue.Add(key)
