@@ -54,7 +54,7 @@ func (k *kubelets) AddNode(node *corev1.Node) error {
 	if err := k.client.Create(node); err != nil {
 		return err
 	}
-	untainted := node.DeepCopy()
+	untainted := nodestate.ForUpdate(node)
 	untainted.Spec.Taints = taints // admission added not-ready
 	return k.client.Update(untainted)
 }

@@ -22,14 +22,14 @@ type registry struct {
 	all        []*Resource
 	byResource map[schema.GroupVersionResource]*Resource
 	byKind     map[schema.GroupVersionKind]*Resource
-	byType     map[reflect.Type]*Resource
+	byType     map[uintptr]*Resource
 }
 
 var builtin = sync.OnceValue(func() *registry {
 	reg := &registry{
 		byResource: map[schema.GroupVersionResource]*Resource{},
 		byKind:     map[schema.GroupVersionKind]*Resource{},
-		byType:     map[reflect.Type]*Resource{},
+		byType:     map[uintptr]*Resource{},
 	}
 	clientset := reflect.TypeFor[kubernetes.Interface]()
 	for i := range clientset.NumMethod() {
@@ -44,10 +44,18 @@ var builtin = sync.OnceValue(func() *registry {
 		GroupVersionResource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"),
 		Kind:                 "CustomResourceDefinition", Stored: true, HasStatus: true, structType: reflect.TypeFor[CRD](),
 	})
-	reg.byType[reflect.TypeFor[*eventsv1.Event]()].storage = reg.byType[reflect.TypeFor[*corev1.Event]()]
-	reg.byType[reflect.TypeFor[*autoscalingv1.HorizontalPodAutoscaler]()].storage = reg.byType[reflect.TypeFor[*autoscalingv2.HorizontalPodAutoscaler]()]
+	reg.byType[typeID(reflect.TypeFor[*eventsv1.Event]())].storage = reg.byType[typeID(reflect.TypeFor[*corev1.Event]())]
+	reg.byType[typeID(reflect.TypeFor[*autoscalingv1.HorizontalPodAutoscaler]())].storage = reg.byType[typeID(reflect.TypeFor[*autoscalingv2.HorizontalPodAutoscaler]())]
 	return reg
 })
+
+// typeID is a key that hashes several times as fast as a reflect.Type. Every write looks up many.
+func typeID(t reflect.Type) uintptr {
+	if t == nil {
+		return 0
+	}
+	return reflect.ValueOf(t).Pointer()
+}
 
 func (reg *registry) add(r *Resource) {
 	r.status = -1
@@ -63,7 +71,7 @@ func (reg *registry) add(r *Resource) {
 	reg.all = append(reg.all, r)
 	reg.byResource[r.GroupVersionResource] = r
 	reg.byKind[r.GroupVersionKind()] = r
-	reg.byType[reflect.PointerTo(r.structType)] = r
+	reg.byType[typeID(reflect.PointerTo(r.structType))] = r
 }
 
 // describe reads a resource off a getter such as Pods(namespace) PodInterface.
@@ -105,11 +113,11 @@ func ForObject(obj runtime.Object) *Resource {
 	if custom, ok := obj.(*Custom); ok {
 		return custom.resource
 	}
-	return builtin().byType[reflect.TypeOf(obj)]
+	return builtin().byType[typeID(reflect.TypeOf(obj))]
 }
 
 // For returns the resource of the type T.
-func For[T Object]() *Resource { return builtin().byType[reflect.TypeFor[T]()] }
+func For[T Object]() *Resource { return builtin().byType[typeID(reflect.TypeFor[T]())] }
 
 // Successor returns the stable version of an alpha or beta resource, or nil.
 func (r *Resource) Successor() *Resource {

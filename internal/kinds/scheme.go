@@ -110,5 +110,5 @@ func (c *Catalog) ForType(obj runtime.Object) *Resource {
 	if gvk, ok := c.goKinds[reflect.TypeOf(obj)]; ok {
 		return c.ForKind(gvk)
 	}
-	return builtin().byType[reflect.TypeOf(obj)]
+	return builtin().byType[typeID(reflect.TypeOf(obj))]
 }

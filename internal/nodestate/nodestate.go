@@ -41,10 +41,20 @@ func Complete(node *corev1.Node, now metav1.Time) {
 		status.NodeInfo.KubeletVersion, status.NodeInfo.ContainerRuntimeVersion = "v1.34.3", "containerd://1.6.20"
 		status.NodeInfo.OperatingSystem, status.NodeInfo.Architecture = node.Labels[corev1.LabelOSStable], node.Labels[corev1.LabelArchStable]
 	}
-	for _, c := range Healthy() {
+	healthy := Healthy()
+	status.Conditions = slices.Grow(status.Conditions, len(healthy))
+	for _, c := range healthy {
 		c.LastHeartbeatTime, c.LastTransitionTime = now, now
 		SetCondition(node, c)
 	}
+}
+
+// ForUpdate returns a deep copy of node without its status, which is most of it, and which an update keeps as it is.
+func ForUpdate(node *corev1.Node) *corev1.Node {
+	next := &corev1.Node{}
+	node.ObjectMeta.DeepCopyInto(&next.ObjectMeta)
+	node.Spec.DeepCopyInto(&next.Spec)
+	return next
 }
 
 // Healthy returns the conditions that a kubelet reports when all is well, Ready last.

@@ -3,7 +3,7 @@ package ring
 
 import "iter"
 
-const blockSize = 32
+const blockSize = 16
 
 // A Ring takes memory a block at a time, so that an empty one costs nothing and
 // a growing one never copies its items.

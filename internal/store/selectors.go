@@ -27,9 +27,7 @@ type filed struct {
 }
 
 // NewSelectors returns an index for its owner to fill, with File.
-func NewSelectors() *Selectors {
-	return &Selectors{byKey: map[Key]*filed{}, byLabel: map[label][]*filed{}}
-}
+func NewSelectors() *Selectors { return &Selectors{} }
 
 // File replaces the selector under key. Nil removes it.
 func (s *Selectors) File(key Key, selector labels.Selector) {
@@ -73,6 +71,9 @@ func (s *Selectors) add(key Key, source *metav1.LabelSelector, selector labels.S
 		if i == 0 || len(s.byLabel[l]) < len(s.byLabel[f.under]) {
 			f.under = l
 		}
+	}
+	if s.byKey == nil {
+		s.byKey, s.byLabel = map[Key]*filed{}, map[label][]*filed{}
 	}
 	s.byKey[key] = f
 	s.byLabel[f.under] = append(s.byLabel[f.under], f)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
-	"github.com/fakecluster/fakecluster/internal/plain"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
@@ -106,7 +105,7 @@ func Scaled(amount *intstr.IntOrString, total int, roundUp bool) int {
 
 // Selector converts a selector. One that makes no sense selects nothing.
 func Selector(given *metav1.LabelSelector) labels.Selector {
-	selector, err := plain.Selector(given)
+	selector, err := metav1.LabelSelectorAsSelector(given)
 	if err != nil {
 		return labels.Nothing()
 	}

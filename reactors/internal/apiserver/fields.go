@@ -154,6 +154,9 @@ func (f objectFields) Get(name string) string {
 // checkFields refuses a selector that names a field which the kind does not offer.
 func checkFields(resource *kinds.Resource, selector fields.Selector) error {
 	for _, r := range selector.Requirements() {
+		if isPods(resource) && podFields[r.Field] != nil {
+			continue // an empty pod is large, and this is what is polled
+		}
 		empty := resource.New()
 		known, hasOwn := objectFields{empty}.Has(r.Field), selectableFields(empty) != nil
 		switch {

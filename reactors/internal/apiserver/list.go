@@ -26,9 +26,11 @@ type filter struct {
 }
 
 func newFilter(req *engine.Request) (f filter, err error) {
-	f.Namespace, f.resource = req.Namespace, req.Resource
-	if f.Labels, err = labels.Parse(req.List.LabelSelector); err != nil {
-		return f, apierrors.NewBadRequest(err.Error())
+	f.Namespace, f.resource, f.Labels = req.Namespace, req.Resource, labels.Everything()
+	if text := req.List.LabelSelector; text != "" {
+		if f.Labels, err = labels.Parse(text); err != nil {
+			return f, apierrors.NewBadRequest(err.Error())
+		}
 	}
 	if f.fields, err = fields.ParseSelector(req.List.FieldSelector); err != nil {
 		return f, apierrors.NewBadRequest(err.Error())

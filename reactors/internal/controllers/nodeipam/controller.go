@@ -10,6 +10,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/loop"
+	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
@@ -76,7 +77,7 @@ func (c *controller) allocate(name string) {
 		c.queue.Retry(name, errExhausted)
 		return
 	}
-	node = node.DeepCopy()
+	node = nodestate.ForUpdate(node)
 	node.Spec.PodCIDR, node.Spec.PodCIDRs = cidr, []string{cidr}
 	c.queue.Retry(name, c.client.Update(node))
 }
