@@ -55,6 +55,7 @@ type Engine struct {
 	waiters  []*waiter
 	visits   uint64
 	time     timeline
+	attended time.Time // Settle sleeps until then, and runs the timers itself
 	inBubble bool
 	speed    float64
 	misuses  []error // by hooks
@@ -79,7 +80,10 @@ type Engine struct {
 func New(start time.Time, seed uint64, speed float64) *Engine {
 	e := &Engine{inBubble: bubble.Inside(), Trace: trace.New(), Kinds: kinds.NewCatalog(), Heartbeats: &Heartbeats{}, speed: 1, StallLimit: bubble.DefaultStallLimit}
 	e.life, e.end = context.WithCancelCause(context.Background())
-	wake := func() { _ = e.enter(func() error { return nil }) }
+	wake := func() {
+		reserveStack(0)
+		_ = e.enter(func() error { return nil })
+	}
 	switch {
 	case e.inBubble:
 		time.Sleep(time.Until(start))
@@ -130,7 +134,11 @@ func (e *Engine) enter(f func() error) (err error) {
 		return err
 	}
 	err = f()
-	e.time.wakeAt(e.Loop.Next())
+	if next, ok := e.Loop.Next(); next.Equal(e.attended) {
+		e.time.wakeAt(time.Time{}, false)
+	} else {
+		e.time.wakeAt(next, ok)
+	}
 	return cmp.Or(err, e.stopped)
 }
 

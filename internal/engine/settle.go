@@ -35,9 +35,13 @@ func (e *Engine) Settle() error {
 		var busy bool
 		err = e.Do(func() error {
 			next, _ = e.Loop.Next()
+			e.attended = time.Time{}
 			busy, objects = e.Loop.Busy(), max(objects, e.Store.Len())
 			if steps := e.Loop.Steps() - firstStep; busy && (steps > settleSteps+settleStepsPerObject*objects || growth.excessive()) {
 				return e.unsettled(steps, e.Loop.Now().Sub(started))
+			}
+			if busy {
+				e.attended = next
 			}
 			return nil
 		})

@@ -84,6 +84,15 @@ func (b *bubbleTime) wakeAt(t time.Time, ok bool) {
 	b.due = t
 }
 
+// reserveStack grows the stack of a new goroutine while that is cheap. Each wake-up has one, and
+// growing it step by step from deep within a write would cost more than the write. i keeps the frame from being optimised away.
+//
+//go:noinline
+func reserveStack(i int) byte {
+	var frame [20 << 10]byte
+	return frame[i]
+}
+
 // wallTime follows the real clock, at a speed.
 type wallTime struct {
 	start, began time.Time
