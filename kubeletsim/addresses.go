@@ -13,10 +13,13 @@ import (
 type addressPool struct {
 	prefix netip.Prefix
 	last   netip.Addr
-	used   map[string]struct{}
+	used   addressSet
 }
 
-func newAddressPool(prefix netip.Prefix, used map[string]struct{}) *addressPool {
+// An addressSet has no pointers, for the garbage collector to follow.
+type addressSet map[[16]byte]struct{}
+
+func newAddressPool(prefix netip.Prefix, used addressSet) *addressPool {
 	return &addressPool{prefix: prefix, last: prefix.Addr().Next(), used: used}
 }
 
@@ -28,19 +31,26 @@ func (p *addressPool) take() string {
 			rounds++
 			continue
 		}
-		address := p.last.String()
-		if _, taken := p.used[address]; !taken {
-			p.used[address] = struct{}{}
-			return address
+		if _, taken := p.used[p.last.As16()]; !taken {
+			p.used[p.last.As16()] = struct{}{}
+			return p.last.String()
 		}
 	}
 	return ""
 }
 
 // reserve keeps an address that came from elsewhere from being taken.
-func (p *addressPool) reserve(address string) { p.used[address] = struct{}{} }
+func (p *addressPool) reserve(address string) {
+	if parsed, err := netip.ParseAddr(address); err == nil {
+		p.used[parsed.As16()] = struct{}{}
+	}
+}
 
-func (p *addressPool) release(address string) { delete(p.used, address) }
+func (p *addressPool) release(address string) {
+	if parsed, err := netip.ParseAddr(address); err == nil {
+		delete(p.used, parsed.As16())
+	}
+}
 
 // podAddresses gives pods addresses from their nodes' CIDRs. Those of a node that has none, or none left, come from 100.64.0.0/10.
 type podAddresses struct {
@@ -49,7 +59,7 @@ type podAddresses struct {
 }
 
 func newPodAddresses() podAddresses {
-	return podAddresses{newAddressPool(netip.MustParsePrefix("100.64.0.0/10"), map[string]struct{}{}), map[string]*addressPool{}}
+	return podAddresses{newAddressPool(netip.MustParsePrefix("100.64.0.0/10"), addressSet{}), map[string]*addressPool{}}
 }
 
 func (a podAddresses) takeOn(node *corev1.Node) string {

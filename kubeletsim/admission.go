@@ -181,7 +181,7 @@ func (w *worker) reject() {
 	updated := *w.pod
 	updated.Status = corev1.PodStatus{
 		ObservedGeneration: updated.Generation, Phase: corev1.PodFailed, Reason: w.rejection.reason, Message: rejectionPrefix + w.rejection.message,
-		StartTime: ptr.To(w.acceptedAt), QOSClass: updated.Status.QOSClass, Conditions: othersConditions(w.pod, 0),
+		StartTime: ptr.To(w.acceptedAt), QOSClass: updated.Status.QOSClass, Conditions: othersConditions(nil, w.pod),
 	}
 	w.write(&updated)
 }

@@ -23,12 +23,26 @@ var ownConditions = [...]corev1.PodConditionType{
 	corev1.PodReadyToStartContainers, corev1.PodInitialized, corev1.PodReady, corev1.ContainersReady, corev1.PodScheduled,
 }
 
-// othersConditions returns those that the kubelet does not own, with room for more.
-func othersConditions(pod *corev1.Pod, room int) []condition {
-	var conditions []condition
-	if room > 0 {
-		conditions = make([]condition, 0, max(len(pod.Status.Conditions), room))
+// recentConditions are the latest lists that were reported. Times are in whole seconds, so pods that start together can share theirs.
+type recentConditions struct {
+	lists [8][]condition
+	next  int
+}
+
+// share returns a list that is equal to conditions, and must not be changed.
+func (r *recentConditions) share(conditions []condition) []condition {
+	for _, list := range r.lists {
+		if slices.Equal(list, conditions) {
+			return list
+		}
 	}
+	list := slices.Clip(slices.Clone(conditions))
+	r.lists[r.next], r.next = list, (r.next+1)%len(r.lists)
+	return list
+}
+
+// othersConditions appends those that the kubelet does not own.
+func othersConditions(conditions []condition, pod *corev1.Pod) []condition {
 	for _, c := range pod.Status.Conditions {
 		if !slices.Contains(ownConditions[:], c.Type) {
 			conditions = append(conditions, c)
@@ -48,7 +62,7 @@ func (w *worker) conditions() []condition {
 	if ready.Status == corev1.ConditionTrue {
 		ready = readinessGates(pod)
 	}
-	conditions, now := othersConditions(pod, len(ownConditions)), w.engine.Timestamp()
+	conditions, now := othersConditions(make([]condition, 0, 8), pod), w.engine.Timestamp()
 	for i, c := range [len(ownConditions)]condition{sandbox, w.initializedCondition(phase), ready, containersReady, holds} {
 		c.Type, c.ObservedGeneration, c.LastTransitionTime = ownConditions[i], pod.Generation, now
 		if old := podstate.Condition(pod, c.Type); old != nil && old.Status == c.Status {
@@ -56,7 +70,7 @@ func (w *worker) conditions() []condition {
 		}
 		conditions = append(conditions, c)
 	}
-	return conditions
+	return w.recent.share(conditions)
 }
 
 // names lists the containers for which include is true.

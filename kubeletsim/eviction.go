@@ -52,7 +52,7 @@ func (w *worker) markEvicted(status *corev1.PodStatus) {
 	if status.Phase == corev1.PodFailed {
 		status.Reason, status.Message = evicted, w.stop.eviction
 	}
-	status.Conditions = slices.DeleteFunc(status.Conditions, func(c condition) bool { return c.Type == corev1.DisruptionTarget })
+	status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), func(c condition) bool { return c.Type == corev1.DisruptionTarget })
 	status.Conditions = slices.Insert(status.Conditions, 0, condition{
 		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonTerminationByKubelet, Message: w.stop.eviction,
 		ObservedGeneration: w.pod.Generation, LastTransitionTime: w.engine.Timestamp(),

@@ -3,6 +3,7 @@ package kubeletsim
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +42,7 @@ type kubelets struct {
 	rejected   map[types.UID]bool // controllers that have had a pod rejected
 	nextRetry  func(failedAt time.Time) time.Time
 
+	recent     recentConditions
 	rules      rulebook
 	unscripted script
 	workers    map[*store.Entry]*worker
@@ -68,7 +70,7 @@ func Start(config component.Config) component.Kubelets[Behavior] {
 		rejectionTime: max(realRejectionTime, 5*config.Delays.Controller),
 		pods:          store.ViewOf[*corev1.Pod](e.Store), nodes: store.ViewOf[*corev1.Node](e.Store),
 		workers: map[*store.Entry]*worker{}, imageIDs: map[string]string{},
-		podIPs: newPodAddresses(), nodeIPs: newAddressPool(netip.MustParsePrefix("172.16.0.0/12"), map[string]struct{}{}),
+		podIPs: newPodAddresses(), nodeIPs: newAddressPool(netip.MustParsePrefix("172.16.0.0/12"), addressSet{}),
 		machines: map[string]*machine{}, static: map[store.Key]*staticPod{}, followers: followers{},
 		evictedAt: map[types.UID]time.Time{}, fixtureClaims: map[*store.Entry]claim{},
 	}
@@ -189,16 +191,16 @@ func (k *kubelets) workerFor(entry *store.Entry, node *corev1.Node) *worker {
 
 // report writes the pod's status, if that has changed.
 func (w *worker) report() {
-	pod := w.pod
+	pod, status := w.pod, w.status()
+	old := &pod.Status
+	settled := old.StartTime != nil && old.Phase == status.Phase && old.ObservedGeneration == pod.Generation
+	if settled && slices.EqualFunc(old.Conditions, status.Conditions, func(a, b condition) bool { return a.Status == b.Status }) && kinds.Equal(status, *old) {
+		return
+	}
 	updated := *pod
-	updated.Status = w.status()
-	if old := &pod.Status; old.StartTime != nil && old.Phase == updated.Status.Phase && old.ObservedGeneration == pod.Generation {
-		if kinds.Equal(&updated.Status, old) {
-			return
-		}
-		if podstate.Ready(pod) != w.reportedReady && podstate.Ready(&updated) == w.reportedReady {
-			w.engine.WarnAbout(pod, "status", "the kubelet has put back the readiness that a caller changed: use a script, or a fixture pod, which keeps its status")
-		}
+	updated.Status = status
+	if settled && podstate.Ready(pod) != w.reportedReady && podstate.Ready(&updated) == w.reportedReady {
+		w.engine.WarnAbout(pod, "status", "the kubelet has put back the readiness that a caller changed: use a script, or a fixture pod, which keeps its status")
 	}
 	w.write(&updated)
 	w.pod, w.reportedReady = w.entry.Object.(*corev1.Pod), podstate.Ready(&updated)

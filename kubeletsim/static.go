@@ -203,7 +203,7 @@ func (k *kubelets) mirror(s *staticPod) error {
 	}
 	updated := *mirror
 	updated.Status = pod.Status
-	updated.Status.Conditions = append(othersConditions(mirror, 0), pod.Status.Conditions...)
+	updated.Status.Conditions = append(othersConditions(nil, mirror), pod.Status.Conditions...)
 	if !kinds.Equal(&updated.Status, &mirror.Status) {
 		k.client.UpdateStatus(&updated)
 	}
