@@ -46,6 +46,7 @@ type roll struct {
 	cluster   *sim.Cluster
 	client    kubernetes.Interface
 	workloads *tracker
+	budgets   *budgetCopies
 	result    *Result
 	start     time.Time
 	named     map[string]bool // the nodes that it has drained or made
@@ -106,6 +107,10 @@ func (r *roll) run(ctx context.Context, nodes []string) (err error) {
 		return err
 	}
 	defer r.workloads.stop()
+	if r.budgets, err = copyBudgets(r.workloads.engine); err != nil {
+		return err
+	}
+	defer r.budgets.stop()
 	r.start = r.now()
 	for batch := range slices.Chunk(r.result.Nodes, r.concurrency) {
 		if err := r.runBatch(ctx, batch); err != nil {

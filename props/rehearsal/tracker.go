@@ -66,18 +66,18 @@ func track(c *sim.Cluster) (*tracker, error) {
 	for _, rc := range sim.List[*corev1.ReplicationController](c) {
 		wants(objectName(rc.Namespace, "ReplicationController", rc.Name), rc.Spec.Replicas)
 	}
-	pods, now := c.Pods(), c.Clock().Now()
-	for i := range pods {
-		p := t.update(&pods[i], now)
-		if p.placelessBefore = p.placeless; p.live && p.workload != nil && p.workload.Unmanaged {
-			p.workload.Desired++
+	return t, t.engine.Do(func() error { // a query or an invariant would get copies of the pods
+		pods := store.ViewOf[*corev1.Pod](t.engine.Store)
+		for _, pod := range pods.List(store.Query{}) {
+			p := t.update(pod, t.engine.Loop.Now())
+			if p.placelessBefore = p.placeless; p.live && p.workload != nil && p.workload.Unmanaged {
+				p.workload.Desired++
+			}
 		}
-	}
-	for _, w := range t.workloads {
-		w.ReadyBefore, w.LowestReady, w.UnhealthyBefore = w.ReadyAfter, w.ReadyAfter, w.ReadyAfter < w.Desired
-	}
-	return t, t.engine.Do(func() error { // an invariant would get two copies of the pod with each write
-		t.unfollow = store.ViewOf[*corev1.Pod](t.engine.Store).Follow(t.observe)
+		for _, w := range t.workloads {
+			w.ReadyBefore, w.LowestReady, w.UnhealthyBefore = w.ReadyAfter, w.ReadyAfter, w.ReadyAfter < w.Desired
+		}
+		t.unfollow = pods.Follow(t.observe)
 		return nil
 	})
 }
