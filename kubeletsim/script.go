@@ -55,15 +55,16 @@ type stopping struct {
 type rule struct {
 	Behavior
 	serial, position int // of the call, and within it
-	byImage          bool
+	choice           podscript.Choice
 	given            time.Time
 }
 
 // A rulebook holds, for each choice of pods, only the rules that no later one has replaced.
 type rulebook struct {
-	calls    int
-	byChoice map[podscript.Choice][]rule
-	tested   []podscript.Selection // the choices that cannot be looked up by a pod's own fields
+	calls     int
+	byChoice  map[podscript.Choice][]rule
+	unreached unreached
+	tested    []podscript.Selection // the choices that cannot be looked up by a pod's own fields
 }
 
 // AddScript gives behaviours to the selected pods. The caller holds the engine's lock.
@@ -104,14 +105,17 @@ func (b *rulebook) add(pods podscript.Selection, behaviors []Behavior, now time.
 		b.tested = append(b.tested, pods)
 	}
 	b.calls++
+	if b.byChoice == nil {
+		b.byChoice, b.unreached = map[podscript.Choice][]rule{}, unreached{}
+	}
 	for i, next := range behaviors {
+		if next.aspect != everything && !slices.ContainsFunc(rules, func(r rule) bool { return r.container == next.container && r.aspect != everything }) {
+			b.unreached[target{pods.Choice, next.container}] = aim{pods, b.calls}
+		}
 		rules = slices.DeleteFunc(rules, func(r rule) bool {
 			return r.aspect == next.aspect && r.aspect != logAspect && r.topic == next.topic && r.container == next.container
 		})
-		rules = append(rules, rule{next, b.calls, i, pods.By == podscript.Image, now})
-	}
-	if b.byChoice == nil {
-		b.byChoice = map[podscript.Choice][]rule{}
+		rules = append(rules, rule{next, b.calls, i, pods.Choice, now})
 	}
 	b.byChoice[pods.Choice] = rules
 }
@@ -144,7 +148,7 @@ func (w *worker) reaches(r *rule, c *container) bool {
 	switch {
 	case r.container != "":
 		return r.container == w.spec(c).Name
-	case !r.byImage:
+	case r.choice.By != podscript.Image:
 		return c.role == regular
 	case c.role != initializer || r.aspect != exitAspect && r.aspect != crashAspect:
 		return true

@@ -112,6 +112,7 @@ func (w *worker) open(pod *corev1.Pod, node *corev1.Node) {
 			w.rescript(&w.containers[i])
 		}
 		w.scripted = true
+		w.noteReached()
 		w.warnOfIdleBehaviors()
 	}
 }

@@ -15,7 +15,7 @@ type fieldCase struct {
 func (c *Check) Cases(t *testing.T) {
 	t.Helper()
 	if c.mustBeUsable(t); c.cases == nil {
-		t.Fatalf("props: a %s check has no fixed cases", c.name)
+		t.Fatal("props: only props.Drain and props.Startup have fixed cases")
 	}
 	for _, fc := range c.cases() {
 		t.Run(fc.name, func(t *testing.T) {

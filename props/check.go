@@ -40,6 +40,8 @@ type subject struct {
 	judge func(*trial)
 	// situations are what the check means to cover. A run in which the first never arose has tested nothing.
 	situations []string
+	// compares is true if the judge compares end states.
+	compares bool
 	// cases returns the fixed suite. It may be nil.
 	cases func() []fieldCase
 }
@@ -48,6 +50,8 @@ func newCheck(s subject, codeIsNil bool, opts []Option) *Check {
 	c := &Check{subject: s, config: config{runs: s.defaultRuns, patience: 2 * time.Minute}}
 	if c.err = c.configure(opts); codeIsNil {
 		c.err = errors.New("the function to check is nil")
+	} else if len(c.normalizers) > 0 && !s.compares {
+		c.err = errors.New("props.WithNormalizer is only for props.Controller")
 	}
 	return c
 }
@@ -157,6 +161,7 @@ func (c *Check) mustTry(t *testing.T, s Scenario) outcome {
 	t.Helper()
 	c.mustBeUsable(t)
 	s = s.withKinds(c.scheme)
+	t.Context().Done() // makes its channel, which must not be done in a bubble
 	out := c.try(t, s)
 	if out.invalid != nil {
 		t.Fatalf("props: the scenario cannot run: %v\n%s", out.invalid, s)

@@ -59,7 +59,7 @@ const longestBackOff = 17 * time.Minute
 func Controller(f func(context.Context, *Run) error, opts ...Option) *Check {
 	return newCheck(subject{
 		name: "controller", defaultRuns: 300, generate: controllerScenarios, judge: func(t *trial) { judgeController(t, f) },
-		situations: []string{controllerWrote, statesCompared},
+		situations: []string{controllerWrote, statesCompared}, compares: true,
 	}, f == nil, opts)
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/fakecluster/fakecluster/sim"
 )
 
-// The properties of a drain. All but the last four count whatever the function returns.
+// The properties of a drain. All but the last four count regardless of what the function returns.
 const (
 	// BudgetBypassed is a Ready pod removed past its budget: by a delete, a NoExecute taint, a change
 	// to the budget or the pod's labels, a scale-down, or the deletion of its owner or namespace.

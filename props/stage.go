@@ -1,6 +1,7 @@
 package props
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,10 @@ func (t *trial) newStage(s Scenario) *stage {
 	st.player = newPlayer(st)
 	t.latest.Store(st.engine)
 	t.stages = append(t.stages, st)
+	if c.Seed() != s.Seed {
+		t.reject(errors.New("props.WithCluster has sim.WithSeed, but each scenario has a seed of its own: use props.WithSeed"))
+		return nil
+	}
 	if err := st.prepare(); err != nil {
 		t.reject(err)
 		return nil

@@ -36,7 +36,7 @@ type Request[T Object] struct {
 	Kind      schema.GroupVersionKind
 	Object    T      // nil for a Delete
 	OldObject T      // nil for a Create
-	User      string // the caller or controller, as the trace names it
+	Actor     string // the caller or controller, as the trace names it
 	DryRun    bool
 	Handle    Handle
 
@@ -119,7 +119,7 @@ func (h typedHook[T]) review(req *engine.Request, obj, old kinds.Object) (result
 	if !ok {
 		return nil, nil
 	}
-	request := &Request[T]{Operation: admissionv1.Update, Kind: version.GroupVersionKind(), User: req.Actor, DryRun: req.DryRun(), Handle: newHandle(h.engine)}
+	request := &Request[T]{Operation: admissionv1.Update, Kind: version.GroupVersionKind(), Actor: req.Actor, DryRun: req.DryRun(), Handle: newHandle(h.engine)}
 	defer request.Handle.end()
 	if req.Subresource != "" {
 		request.Kind = apiserver.BodyKind(req)

@@ -23,7 +23,7 @@ func TestControllersOutlastHooksThatChangeAndRefuseTheirWrites(t *testing.T) {
 		sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 			refusing, refusals := false, 0
 			require.NoError(t, c.Admit(reactors.Mutating("stamp", func(r *reactors.Request[*unstructured.Unstructured]) error {
-				if refusing && r.Operation == operation && r.User != "user" {
+				if refusing && r.Operation == operation && r.Actor != "user" {
 					refusals++
 					return errors.New("not now")
 				}

@@ -172,7 +172,7 @@ func TestNodeControllersOutlastHooksThatRefuseTheirWrites(t *testing.T) {
 	c := steppedCluster(t, sim.WithNodes(4), sim.WithObjects(fixturePod("tainted", "node-2", corev1.PodRunning), fixturePod("orphan", "node-3", corev1.PodRunning)))
 	refusing := true
 	require.NoError(t, c.Admit(reactors.Validating("freeze", func(r *reactors.Request[*unstructured.Unstructured]) error {
-		if refusing && r.User != "user" {
+		if refusing && r.Actor != "user" {
 			return errors.New("not now")
 		}
 		return nil

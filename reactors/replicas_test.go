@@ -74,7 +74,7 @@ func TestEachStepOfARolloutTakesFromTheMostCrowdedNode(t *testing.T) {
 		require.NoError(t, c.Settle())
 		steps := 0
 		require.NoError(t, c.Admit(reactors.Validating("watch", func(r *reactors.Request[*corev1.Pod]) error {
-			if r.Operation != admissionv1.Delete || r.User != "replicaset-controller" {
+			if r.Operation != admissionv1.Delete || r.Actor != "replicaset-controller" {
 				return nil
 			}
 			crowds, hasOld := map[string]int{}, map[string]bool{}

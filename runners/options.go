@@ -23,7 +23,8 @@ type Clock interface {
 	Sleep(ctx context.Context, d time.Duration) error
 }
 
-// An Option configures a runner.
+// An Option configures a runner. One set can serve all calls: each ignores those that do not concern it. The options about
+// progress, restarts, lost pods and stalls concern the calls that return a [StartupStatus], and [RunPod]; [Stop] reports progress too.
 type Option struct{ apply func(*config) }
 
 type config struct {

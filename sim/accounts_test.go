@@ -49,7 +49,7 @@ func TestClientsActAsAnAccount(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 		var users []string
 		require.NoError(t, c.Admit(reactors.Validating("who", func(r *reactors.Request[*corev1.Secret]) error {
-			users = append(users, r.User)
+			users = append(users, r.Actor)
 			return nil
 		})))
 		fake, err := c.ClientAs("default", "default")

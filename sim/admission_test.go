@@ -104,7 +104,7 @@ func TestAControllerRetriesUntilAHookRelents(t *testing.T) {
 	c := stepped(t, sim.WithNodes(1))
 	require.NoError(t, c.Admit(reactors.Validating("permit", func(r *podRequest) error {
 		if reactors.Get[*corev1.ConfigMap](r.Handle, "permit") == nil {
-			return fmt.Errorf("%s has no permit", r.User)
+			return fmt.Errorf("%s has no permit", r.Actor)
 		}
 		return nil
 	})))
@@ -131,7 +131,7 @@ func TestWhatAHookIsAsked(t *testing.T) {
 		}
 		require.NoError(t, c.Admit(
 			reactors.Validating("pods", func(r *podRequest) error {
-				asked = append(asked, fmt.Sprint(r.Operation, " ", r.Kind.Kind, " by ", r.User, ": ", app(r.OldObject), " to ", app(r.Object),
+				asked = append(asked, fmt.Sprint(r.Operation, " ", r.Kind.Kind, " by ", r.Actor, ": ", app(r.OldObject), " to ", app(r.Object),
 					", dry ", r.DryRun, ", among ", len(reactors.List[*corev1.Pod](r.Handle)), " at ", r.Handle.Now().Sub(epoch)))
 				return nil
 			}),

@@ -27,13 +27,16 @@ func WithScheme(scheme *runtime.Scheme, clusterScoped ...runtime.Object) Option 
 	}}
 }
 
+// A CRDValidator applies the schemas of CRDs. Package crdvalidation makes one.
+type CRDValidator kinds.Validator
+
 // WithCRDValidation has CRDs checked in full, and their objects pruned, defaulted and
 // validated, CEL rules included. Its argument is crdvalidation.Upstream(), from a package
 // that is slow to compile. Without it, each CRD gets a warning that its schema is not applied.
-func WithCRDValidation(upstream kinds.SchemaCompiler) Option {
+func WithCRDValidation(upstream CRDValidator) Option {
 	return Option{func(c *config) error {
-		if c.compiler = upstream; upstream == nil {
-			return errors.New("sim.WithCRDValidation(nil): pass crdvalidation.Upstream()")
+		if c.compiler = kinds.Validator(upstream).Compiler(); c.compiler == nil {
+			return errors.New("sim.WithCRDValidation: the validator is empty: pass crdvalidation.Upstream()")
 		}
 		return nil
 	}}

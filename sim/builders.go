@@ -31,11 +31,12 @@ func (f buildFunc) build(b *blueprint) error { return f(b) }
 
 // A blueprint collects the options of one builder.
 type blueprint struct {
-	kind  string
-	meta  metav1.ObjectMeta
-	spec  corev1.PodSpec
-	state PodState
-	age   *time.Duration
+	kind    string
+	meta    metav1.ObjectMeta
+	spec    corev1.PodSpec
+	state   PodState
+	age     *time.Duration
+	labeled bool // by an option
 }
 
 const appLabel = "app"
@@ -111,7 +112,7 @@ func DaemonSet(name string, opts ...ObjectOption) *appsv1.DaemonSet {
 }
 
 // Budget returns a PodDisruptionBudget over the pods with the label app=name.
-// It takes the options [InNamespace] and [Labeled], which changes what it selects.
+// It takes the options [InNamespace] and [Labeled], whose labels it then selects instead.
 func Budget(name string, limit BudgetLimit, opts ...ObjectOption) *policyv1.PodDisruptionBudget {
 	b := newBlueprint("Budget", name, opts)
 	budget := &policyv1.PodDisruptionBudget{ObjectMeta: b.meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: b.selector()}}

@@ -61,6 +61,12 @@ func New(opts ...Option) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.report != "" {
+		return nil, errors.New("sim.WithReport is only for sim.Test: with sim.New, use the cluster's Record")
+	}
+	if config.timeLimit != 0 {
+		return nil, errors.New("sim.WithTimeLimit is only for sim.Test")
+	}
 	return newCluster(config)
 }
 
@@ -150,7 +156,7 @@ func (c *Cluster) ClientFor(name string) *fake.Clientset {
 // Settle moves time until no work is in progress: pods have started or stopped,
 // and rollouts have finished or are stuck. It does not wait for deadlines, such as
 // a back-off or a progress deadline. In a bubble it also lets the test's other
-// goroutines, informers among them, catch up.
+// goroutines, informers among them, catch up, but does not wait for one that sleeps, as WaitForCacheSync does.
 //
 // If the cluster does not come to rest, the error names what keeps moving.
 func (c *Cluster) Settle() error { return c.engine.Settle() }

@@ -63,7 +63,7 @@ func TestYourControllerMeetsAdmissionAndIsRetried(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 		opensAt, calls := time.Now().Add(time.Minute), 0
 		require.NoError(t, c.Admit(reactors.Validating("closed", func(r *reactors.Request[*corev1.Pod]) error {
-			if r.User == "mine" && r.Handle.Now().Before(opensAt) {
+			if r.Actor == "mine" && r.Handle.Now().Before(opensAt) {
 				return errors.New("not yet")
 			}
 			return nil

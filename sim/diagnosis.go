@@ -44,7 +44,7 @@ func (c *Cluster) Diagnosis() string {
 		for _, v := range c.violations {
 			violations = append(violations, v.String())
 		}
-		for _, w := range c.engine.Warnings() {
+		for _, w := range c.warnings() {
 			warnings = append(warnings, printable(Warning(w).String()))
 		}
 	})

@@ -38,7 +38,8 @@ type Object interface {
 }
 
 // Get returns a copy of an object, or nil if there is none. The name of a namespaced
-// object is "namespace/name", or just "name" in the default namespace:
+// object is "namespace/name", or just "name" in the default namespace. The kind
+// may come before the name, as for [Cluster.Explain]. It panics on a name that no such object can have.
 //
 //	web := sim.Get[*appsv1.Deployment](c, "web")
 func Get[T Object](c *Cluster, name string) T {

@@ -18,7 +18,7 @@ import (
 //
 // It takes effect at once, on running pods too. Where scripts disagree the latest
 // wins, and any wins over a pod's annotations. [kubeletsim.Behavior] says which of
-// a pod's containers are reached.
+// a pod's containers are reached. Until a script has reached one, it is among the [Cluster.Warnings].
 func (c *Cluster) Script(pods Trait, behaviors ...kubeletsim.Behavior) error {
 	selection := podscript.Selection{Choice: pods.choice, Matches: func(pod *corev1.Pod) bool { return pods.matches(c.engine.Store, pod) }}
 	err := cmp.Or(pods.narrow(&selection.Within), c.needKubelets())

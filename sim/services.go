@@ -14,7 +14,7 @@ import (
 )
 
 // Service returns a Service of type ClusterIP that sends TCP port 80 to that of the pods with the
-// label app=name. It takes the options [InNamespace] and [Labeled], which changes what it selects.
+// label app=name. It takes the options [InNamespace] and [Labeled], whose labels it then selects instead.
 func Service(name string, opts ...ObjectOption) *corev1.Service {
 	b := newBlueprint("Service", name, opts)
 	return &corev1.Service{ObjectMeta: b.meta, Spec: corev1.ServiceSpec{Selector: maps.Clone(b.meta.Labels), Ports: []corev1.ServicePort{{Port: 80}}}}

@@ -82,7 +82,7 @@ func TestEndpointsKeepUpWithChurn(t *testing.T) {
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 		random, tracker, refuse := rand.New(rand.NewPCG(1, 2)), c.Client().Tracker(), false
 		require.NoError(t, c.Admit(reactors.Validating("flaky", func(r *reactors.Request[*unstructured.Unstructured]) error {
-			if refuse && r.User != "user" && random.IntN(2) == 0 {
+			if refuse && r.Actor != "user" && random.IntN(2) == 0 {
 				return errors.New("not now")
 			}
 			return nil

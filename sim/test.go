@@ -24,6 +24,7 @@ func Test(t *testing.T, f func(*testing.T, *Cluster), opts ...Option) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Context().Done() // makes its channel; were that done in the bubble, closing it would end the process
 	var cluster atomic.Pointer[Cluster]
 	var diagnosis atomic.Pointer[string]
 	var timeline atomic.Pointer[Timeline]

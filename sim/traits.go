@@ -78,11 +78,17 @@ func InNamespace(name string) Trait {
 	}
 }
 
-// Labeled is true of a pod with the label. On a workload or a budget, it is also
-// part of the selector.
+// Labeled is true of a pod with the label. On a workload it is also part of the
+// selector, and on a budget or a Service it takes the place of app=name.
 func Labeled(key, value string) Trait {
 	return Trait{
-		make: func(b *blueprint) error { b.meta.Labels[key] = value; return nil },
+		make: func(b *blueprint) error {
+			if !b.labeled && (b.kind == "Budget" || b.kind == "Service") {
+				clear(b.meta.Labels)
+			}
+			b.meta.Labels[key], b.labeled = value, true
+			return nil
+		},
 		test: func(_ *store.Store, pod *corev1.Pod) bool {
 			have, ok := pod.Labels[key]
 			return ok && have == value

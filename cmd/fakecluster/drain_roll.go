@@ -69,7 +69,7 @@ func (f *rollFlags) options(cmd *cobra.Command) ([]rehearsal.Option, error) {
 		return nil, err
 	}
 	opts := []rehearsal.Option{
-		rehearsal.WithPolicy(policy), rehearsal.WithTimeout(cmp.Or(f.timeout, noTimeout)), rehearsal.WithConcurrency(f.parallel), rehearsal.WithSurge(f.surge),
+		rehearsal.WithPolicy(policy), rehearsal.WithTimeout(cmp.Or(f.timeout, noTimeout)), rehearsal.WithBatchSize(f.parallel), rehearsal.WithSurge(f.surge),
 	}
 	if f.grace >= 0 {
 		opts = append(opts, rehearsal.WithGracePeriod(time.Duration(max(f.grace, 1))*time.Second))

@@ -27,7 +27,7 @@ func privilegedFor(accounts ...string) reactors.Hook {
 			return nil
 		}
 		runsAs := "system:serviceaccount:" + r.Object.Namespace + ":" + r.Object.Spec.ServiceAccountName
-		if slices.Contains(accounts, runsAs) || slices.Contains(accounts, r.User) {
+		if slices.Contains(accounts, runsAs) || slices.Contains(accounts, r.Actor) {
 			return nil
 		}
 		return fmt.Errorf("%s may not run privileged containers", runsAs)

@@ -72,6 +72,7 @@ type Kubelets[Behavior any] interface {
 	RemoveStaticPod(node string, manifest *corev1.Pod) error
 
 	AddScript(pods podscript.Selection, behaviors []Behavior) error
+	IdleScripts() []engine.Warning
 	Crash(pod store.Key) (crashed bool)
 	Exec(pod store.Key, container string, command []string) (stdout, stderr string, err error)
 	Lingers(pod *corev1.Pod) (stillRuns func() bool)

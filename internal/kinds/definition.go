@@ -31,6 +31,15 @@ type SchemaCompiler interface {
 	Compile(*apiextensionsv1.CustomResourceValidation) (Schema, error)
 }
 
+// A Validator hides a compiler from the users who pass it on, as a sim.CRDValidator.
+type Validator struct{ compiler SchemaCompiler }
+
+// NewValidator wraps a compiler.
+func NewValidator(compiler SchemaCompiler) Validator { return Validator{compiler} }
+
+// Compiler is nil for the zero value.
+func (v Validator) Compiler() SchemaCompiler { return v.compiler }
+
 // A Schema applies to whole objects of one version of a custom kind.
 type Schema interface {
 	// Coerce prunes and defaults an object in place, and returns the paths of the unknown fields.

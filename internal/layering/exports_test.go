@@ -113,8 +113,7 @@ func TestFewExportsMentionInternalTypes(t *testing.T) {
 	}
 	require.ElementsMatch(t, []string{
 		"kubeletsim.Start", "reactors.Start", "scheduler.Start", // for package sim
-		"reactors.Handle", "sim.Invariant", // made of a struct that exports no field
-		"sim.WithCRDValidation", "sim/crdvalidation.Upstream", // one takes what the other returns
+		"reactors.Handle", "sim.Invariant", "sim.CRDValidator", // made of a struct that exports no field
 	}, slices.Collect(maps.Keys(mentions)))
 }
 

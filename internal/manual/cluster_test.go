@@ -14,6 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/fakecluster/fakecluster/kubeletsim"
@@ -153,4 +155,21 @@ func TestExplanations(t *testing.T) {
 		t.Log(why)
 		require.Contains(t, read(t, "docs/explain.md"), "```text\n"+why.String())
 	})
+}
+
+func TestAnInformer(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		factory := informers.NewSharedInformerFactory(c.Client(), 0)
+		pods := factory.Core().V1().Pods().Lister()
+		factory.Start(t.Context().Done()) // this t's context, which ends with the test
+		t.Cleanup(factory.Shutdown)
+		factory.WaitForCacheSync(t.Context().Done())
+
+		require.NoError(t, c.Add(sim.Deployment("web", 3)))
+		require.NoError(t, c.Settle()) // the informer has caught up too
+
+		cached, err := pods.List(labels.Everything())
+		require.NoError(t, err)
+		require.Len(t, cached, 3)
+	}, sim.WithNodes(1))
 }

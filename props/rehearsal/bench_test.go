@@ -48,11 +48,11 @@ func BenchmarkRoll(b *testing.B) {
 	}{
 		{"replace", 100, cost.Nodes(500), []rehearsal.Option{replace}},
 		{"return", 100, cost.Nodes(500), []rehearsal.Option{rehearsal.WithReturn(2 * time.Minute)}},
-		{"replace-20", 100, cost.Nodes(500), []rehearsal.Option{replace, rehearsal.WithConcurrency(20)}},
+		{"replace-20", 100, cost.Nodes(500), []rehearsal.Option{replace, rehearsal.WithBatchSize(20)}},
 		{"replace", 15, []int{500}, []rehearsal.Option{replace}},
 		{"stay-out", 100, []int{500}, nil},
 		{"stay-out", 15, []int{500}, nil},
-		{"stay-out-20", 100, []int{500}, []rehearsal.Option{rehearsal.WithConcurrency(20)}},
+		{"stay-out-20", 100, []int{500}, []rehearsal.Option{rehearsal.WithBatchSize(20)}},
 	} {
 		for _, size := range roll.sizes {
 			b.Run(fmt.Sprintf("%s/replicas=%d/nodes=%d", roll.name, roll.replicas, size), func(b *testing.B) {

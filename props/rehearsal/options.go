@@ -48,9 +48,9 @@ func WithoutVolumeWait() Option {
 // WithTimeout bounds the drain of each node. The default is an hour.
 func WithTimeout(d time.Duration) Option { return Option{func(c *config) { c.timeout = d }} }
 
-// WithConcurrency takes the nodes in batches of n. A batch starts when every drain of the one
+// WithBatchSize takes the nodes in batches of n. A batch starts when every drain of the one
 // before has ended, and its nodes have returned or been replaced. The default is one.
-func WithConcurrency(n int) Option { return Option{func(c *config) { c.concurrency = n }} }
+func WithBatchSize(n int) Option { return Option{func(c *config) { c.concurrency = n }} }
 
 // WithSurge first adds n spare nodes, like the nodes to drain, taken in turn. They stay to the end.
 func WithSurge(n int) Option { return Option{func(c *config) { c.surge = n }} }
@@ -80,7 +80,7 @@ func newConfig(opts []Option) (*config, error) {
 	}
 	switch {
 	case c.concurrency <= 0:
-		return nil, fmt.Errorf("the concurrency must be positive, not %d", c.concurrency)
+		return nil, fmt.Errorf("the batch size must be positive, not %d", c.concurrency)
 	case c.surge < 0 || c.surge > mostSpares:
 		return nil, fmt.Errorf("the surge must be from 0 to %d, not %d", mostSpares, c.surge)
 	case c.timeout <= 0 || c.timeout > longestWait:

@@ -46,7 +46,7 @@ func TestAHopelessDrainEndsEarlyAndABubbleAgrees(t *testing.T) {
 
 func TestAStuckNodeWaitsForAnotherToComeBack(t *testing.T) {
 	c := newCluster(t, 2, sim.Deployment("web", 2, sim.Requests("cpu", "5")), sim.Budget("web", sim.MinAvailable(1)))
-	result := rehearse(t, c, []string{"node-1", "node-2"}, rehearsal.WithConcurrency(2), rehearsal.WithReturn(20*time.Minute))
+	result := rehearse(t, c, []string{"node-1", "node-2"}, rehearsal.WithBatchSize(2), rehearsal.WithReturn(20*time.Minute))
 	require.Equal(t, rehearsal.Drained, result.Verdict)
 	require.InDelta(t, 40*60, result.DurationSeconds, 30)
 	require.Equal(t, []rehearsal.Workload{
@@ -120,7 +120,7 @@ func TestBadArgumentsChangeNothing(t *testing.T) {
 	c := newCluster(t, 1)
 	before := c.Trace()
 	for _, opt := range []rehearsal.Option{
-		rehearsal.WithConcurrency(0), rehearsal.WithSurge(-1), rehearsal.WithTimeout(0), rehearsal.WithReturn(-1),
+		rehearsal.WithBatchSize(0), rehearsal.WithSurge(-1), rehearsal.WithTimeout(0), rehearsal.WithReturn(-1),
 		rehearsal.WithGracePeriod(-1), rehearsal.WithPolicy(drain.Policy{Rules: []drain.Rule{{}}}),
 	} {
 		_, err := rehearsal.Drain(t.Context(), c, first, rehearsal.WithSurge(1), opt)

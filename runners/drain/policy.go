@@ -86,9 +86,20 @@ func (p Policy) With(rules ...Rule) Policy {
 	return p
 }
 
-// Without returns a copy of the policy that lacks the rules of those names.
+// Without returns a copy of the policy that lacks the rules of those names. If a
+// name is not that of a rule, the copy blocks every pod with [ReasonInvalid], and says so.
 func (p Policy) Without(names ...string) Policy {
+	var have []string
+	for _, rule := range p.Rules {
+		have = append(have, rule.Name)
+	}
 	p.Rules = slices.DeleteFunc(slices.Clone(p.Rules), func(r Rule) bool { return slices.Contains(names, r.Name) })
+	for _, name := range names {
+		if !slices.Contains(have, name) {
+			mistake := verdict(Block, ReasonInvalid, fmt.Sprintf("the policy has no rule %q to go without, only %q", name, have))
+			p = p.With(Rule{Name: string(ReasonInvalid), Decide: func(Facts) Verdict { return mistake }})
+		}
+	}
 	return p
 }
 

@@ -163,6 +163,7 @@ func TestFlagsAndRules(t *testing.T) {
 		{api, facts(bare, labelled("wait-completed"), succeeded), "Evict Finished"},
 		{drain.Default().With(drain.DeleteAll()), facts(daemon, emptyDir), "Evict DeleteAll"},
 		{drain.Default().Without("EmptyDir"), facts(emptyDir), "Evict"},
+		{drain.Default().Without("LocalStorage"), facts(), "Block Invalid"},
 		{only(drain.KubeSystem(0)), facts(system, func(f *drain.Facts) { f.Now = noon.AddDate(1, 0, 0) }), "Block KubeSystem"},
 		{saying(drain.Wait), facts(), "Wait Mine"},
 		{saying("Explode"), facts(), "Block Invalid"},

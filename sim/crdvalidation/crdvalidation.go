@@ -17,10 +17,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/sim"
 )
 
 // Upstream returns what sim.WithCRDValidation takes.
-func Upstream() kinds.SchemaCompiler { return compiler{} }
+func Upstream() sim.CRDValidator { return sim.CRDValidator(kinds.NewValidator(compiler{})) }
 
 type compiler struct{}
 

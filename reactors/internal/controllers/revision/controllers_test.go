@@ -129,7 +129,7 @@ func TestRefusedWritesAreRetried(t *testing.T) {
 				require.NoError(t, c.Settle())
 				refusals, refusing := 0, true
 				require.NoError(t, c.Admit(reactors.Validating("closed", func(r *reactors.Request[*unstructured.Unstructured]) error {
-					if refusing && r.Operation == operation && r.Kind.Kind == kind && strings.HasSuffix(r.User, "set-controller") {
+					if refusing && r.Operation == operation && r.Kind.Kind == kind && strings.HasSuffix(r.Actor, "set-controller") {
 						refusals++
 						return errors.New("not now")
 					}
