@@ -11,6 +11,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/fit"
 	"github.com/fakecluster/fakecluster/internal/loop"
+	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
 
@@ -126,7 +127,7 @@ func (c *cluster) enrol(n *nodeInfo, sign int64) {
 
 func sameToFilters(a, b *corev1.Node) bool {
 	return a.Spec.Unschedulable == b.Spec.Unschedulable && store.SameLabels(a.Labels, b.Labels) &&
-		slices.EqualFunc(a.Spec.Taints, b.Spec.Taints, func(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value }) &&
+		slices.EqualFunc(a.Spec.Taints, b.Spec.Taints, nodestate.SameTaint) &&
 		maps.Equal(allocatable(a), allocatable(b))
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fakecluster/fakecluster/internal/forecast"
 	"github.com/fakecluster/fakecluster/internal/kinds"
+	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
@@ -48,7 +49,7 @@ func (x *Explainer) stopping(pod *corev1.Pod) *cause {
 		return cmp.Or(collector, nodeGone(pod).root(in(collectionTime)))
 	}
 	if down := x.kubeletDown(pod.Spec.NodeName); down != nil {
-		if node != nil && outOfService(node) && collector == nil {
+		if node != nil && nodestate.OutOfService(node) && collector == nil {
 			return down.root(in(forecast.PodGCPeriod))
 		}
 		return down

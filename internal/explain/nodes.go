@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -63,8 +62,4 @@ func (x *Explainer) kubeletDown(node string) *cause {
 		return f.root(in(at.Sub(x.now) + moment))
 	}
 	return f.root(unless("start the kubelet, or remove the node"))
-}
-
-func outOfService(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
 }

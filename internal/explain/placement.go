@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fakecluster/fakecluster/internal/forecast"
+	"github.com/fakecluster/fakecluster/internal/nodestate"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/volumestate"
@@ -196,7 +197,7 @@ func (x *Explainer) wordClosure(c closure) *cause {
 	if states := x.conditions(c.node); len(states) > 0 {
 		return slices.MaxFunc(states, soonerFirst)
 	}
-	if x.stopped("node-lifecycle-controller") != nil || outOfService(c.node) {
+	if x.stopped("node-lifecycle-controller") != nil || nodestate.OutOfService(c.node) {
 		return about(c.node, "Taint", "has a taint that nothing removes").root(unless("remove the taint"))
 	}
 	if slices.ContainsFunc(c.node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnschedulable }) {

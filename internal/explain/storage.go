@@ -159,7 +159,7 @@ func (x *Explainer) attaching(pod *corev1.Pod, claim *corev1.PersistentVolumeCla
 	}
 	state := "is gone"
 	if node != nil {
-		if state = "is down"; outOfService(node) || x.kubeletDown(other) == nil && nodestate.Condition(node, corev1.NodeReady) == corev1.ConditionTrue {
+		if state = "is down"; nodestate.OutOfService(node) || x.kubeletDown(other) == nil && nodestate.Condition(node, corev1.NodeReady) == corev1.ConditionTrue {
 			return f.root(in(moment))
 		}
 	}

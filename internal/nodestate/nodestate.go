@@ -1,4 +1,4 @@
-// Package nodestate makes a Node look as a healthy kubelet reports it.
+// Package nodestate reads a Node's conditions and taints, and makes one look as a healthy kubelet reports it.
 package nodestate
 
 import (

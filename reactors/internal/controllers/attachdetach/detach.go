@@ -38,8 +38,7 @@ func (c *controller) awaitsUnmount(l *link) bool {
 	case node == nil && !l.mounted:
 		return false
 	case node == nil:
-	case !slices.Contains(node.Status.VolumesInUse, l.name),
-		slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }):
+	case !slices.Contains(node.Status.VolumesInUse, l.name), nodestate.OutOfService(node):
 		return false
 	case nodestate.Condition(node, corev1.NodeReady) == corev1.ConditionTrue:
 		return true

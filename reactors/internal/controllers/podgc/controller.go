@@ -6,7 +6,6 @@
 package podgc
 
 import (
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -88,8 +87,7 @@ func (c *controller) nodeChanged(old, node *corev1.Node, entry *store.Entry) {
 }
 
 func outOfService(node *corev1.Node) bool {
-	return node != nil && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) &&
-		nodestate.Condition(node, corev1.NodeReady) != corev1.ConditionTrue
+	return node != nil && nodestate.OutOfService(node) && nodestate.Condition(node, corev1.NodeReady) != corev1.ConditionTrue
 }
 
 // isStuck reports whether a pod is terminating with no kubelet to end it.

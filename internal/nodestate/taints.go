@@ -1,6 +1,8 @@
 package nodestate
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -19,3 +21,8 @@ func NoExecuteTaints(node *corev1.Node) (taints []corev1.Taint) {
 
 // SameTaint reports whether two taints differ at most in when they were added.
 func SameTaint(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value }
+
+// OutOfService reports whether the node has the taint by which somebody vouches that it is shut down.
+func OutOfService(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
+}
