@@ -6,15 +6,17 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/store"
 )
 
 // hardAffinityWeight is how much a pod that must be near others draws them to itself.
 const hardAffinityWeight = 1
 
 func matcherOf(pod *corev1.Pod, t *corev1.PodAffinityTerm) matcher {
-	m := matcher{namespaces: t.Namespaces, selector: selectorOf(t.LabelSelector)}
+	m := matcher{namespaces: t.Namespaces, selector: store.ParseSelector(t.LabelSelector)}
 	if t.NamespaceSelector != nil {
-		m.namespaceSelector = selectorOf(t.NamespaceSelector)
+		m.namespaceSelector = store.ParseSelector(t.NamespaceSelector)
 	} else if len(m.namespaces) == 0 {
 		m.namespaces = []string{pod.Namespace}
 	}

@@ -66,7 +66,7 @@ func (p *peers) of(pod *corev1.Pod) labels.Selector {
 	}
 	if ref := metav1.GetControllerOfNoCopy(pod); ref != nil {
 		if lookUp := p.owners[[2]string{ref.APIVersion, ref.Kind}]; lookUp != nil {
-			narrow(selectorOf(lookUp(store.Key{Namespace: pod.Namespace, Name: ref.Name})))
+			narrow(store.ParseSelector(lookUp(store.Key{Namespace: pod.Namespace, Name: ref.Name})))
 		}
 	}
 	return selector

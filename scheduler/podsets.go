@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
-
-	"github.com/fakecluster/fakecluster/internal/plain"
 )
 
 // A matcher selects pods, as an affinity term or a spread constraint does.
@@ -16,14 +13,6 @@ type matcher struct {
 	namespaces        []string
 	namespaceSelector labels.Selector // nil for no more namespaces
 	selector          labels.Selector
-}
-
-// selectorOf parses a selector. Only a fixture's can be invalid, and then it matches nothing.
-func selectorOf(source *metav1.LabelSelector) labels.Selector {
-	if selector, err := plain.Selector(source); err == nil {
-		return selector
-	}
-	return labels.Nothing()
 }
 
 // A podSet is the pods that all of some matchers select. It follows their shapes, so a

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+
+	"github.com/fakecluster/fakecluster/internal/store"
 )
 
 // A constraint is a topology spread constraint, with the counts that it is judged by.
@@ -27,7 +29,7 @@ func (c *cluster) takeConstraints(pod *corev1.Pod, needs *needs, hard bool) (tak
 		keys = append(keys, g.TopologyKey)
 	}
 	for _, g := range given {
-		selector := selectorOf(g.LabelSelector)
+		selector := store.ParseSelector(g.LabelSelector)
 		for _, key := range g.MatchLabelKeys {
 			if value, ok := pod.Labels[key]; ok {
 				same, _ := labels.SelectorFromValidatedSet(labels.Set{key: value}).Requirements()

@@ -24,11 +24,7 @@ type guard struct {
 }
 
 func guardOf(budget *policyv1.PodDisruptionBudget) guard {
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-	if err != nil {
-		selector = labels.Nothing()
-	}
-	return guard{budget, selector}
+	return guard{budget, store.ParseSelector(budget.Spec.Selector)}
 }
 
 // guards returns the budgets that an eviction of the pod would be put to.

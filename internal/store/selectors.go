@@ -108,3 +108,11 @@ func (s *Selectors) Selecting(namespace string, set labels.Set) []Key {
 	slices.SortFunc(keys, func(a, b Key) int { return cmp.Compare(a.Name, b.Name) })
 	return slices.Compact(keys)
 }
+
+// ParseSelector parses the selector of a stored object. Only a fixture's can be invalid, and then it matches nothing.
+func ParseSelector(source *metav1.LabelSelector) labels.Selector {
+	if selector, err := metav1.LabelSelectorAsSelector(source); err == nil {
+		return selector
+	}
+	return labels.Nothing()
+}

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/fakecluster/fakecluster/internal/store"
 )
 
 // A budget's healthy pods are counted here, since its status lags and can miss a dip.
@@ -27,10 +28,7 @@ func (r *Recorder) writeBudget(ns *namespace, obj *policyv1.PodDisruptionBudget,
 		i, ns.budgets = len(ns.budgets), append(ns.budgets, &budget{subject: r.newSubject(budgetKind, obj)})
 	}
 	b := ns.budgets[i]
-	selector, err := metav1.LabelSelectorAsSelector(obj.Spec.Selector)
-	if err != nil {
-		selector = labels.Nothing()
-	}
+	selector := store.ParseSelector(obj.Spec.Selector)
 	to := status{healthy: b.status.healthy, needed: int(obj.Status.DesiredHealthy), gone: gone}
 	if b.selector == nil || !sameSelector(b.selector, selector) {
 		b.selector, to.healthy = selector, 0
