@@ -2,14 +2,14 @@ package kinds
 
 import "sync"
 
-// MetricsGroup is the group of the resources that metrics-server adds to a cluster.
-const MetricsGroup = "metrics.k8s.io"
+// metricsGroup is the group of the resources that metrics-server adds to a cluster.
+const metricsGroup = "metrics.k8s.io"
 
 var metricsResources = sync.OnceValue(func() []*Resource {
 	measured := func(plural, kind string, namespaced bool) *Resource {
 		def := &Definition{}
 		def.Names.Plural, def.Names.Kind, def.Version.Name, def.Version.Served = plural, kind, "v1beta1", true
-		r := customResource(MetricsGroup, namespaced, def)
+		r := customResource(metricsGroup, namespaced, def)
 		r.Stored, def.Names.Singular = false, ""
 		return r
 	}
@@ -23,4 +23,4 @@ func (c *Catalog) ServeMetrics() {
 }
 
 // Measured is true of NodeMetrics and PodMetrics, which are computed when they are read.
-func (r *Resource) Measured() bool { return !r.Stored && r.Group == MetricsGroup }
+func (r *Resource) Measured() bool { return !r.Stored && r.Group == metricsGroup }

@@ -39,7 +39,7 @@ func (c *Catalog) Register(scheme *runtime.Scheme, clusterScoped []runtime.Objec
 			continue
 		}
 		c.goTypes[gvk], c.goKinds[reflect.PointerTo(goType)] = goType, gvk
-		if _, ok := reflect.New(goType).Interface().(Object); !ok || gvk.Group == MetricsGroup {
+		if _, ok := reflect.New(goType).Interface().(Object); !ok || gvk.Group == metricsGroup {
 			continue // a list, options, or metrics, which have resources of their own
 		}
 		def := &Definition{
