@@ -22,7 +22,7 @@ const Lag = 10 * time.Second
 // Follow calls f with each object of a kind, as if it were added as a fixture now, and then with each
 // write to one. old is nil for a creation, and now for a removal. In a batch the store is ahead of f.
 func Follow[T kinds.Object](e *engine.Engine, f func(write *trace.Entry, old, now T)) {
-	Each(e, f)
+	each(e, f)
 	resource := kinds.For[T]()
 	e.Trace.Subscribe(func(write *trace.Entry) {
 		if write.Resource == resource && write.Revision != 0 {
@@ -33,8 +33,8 @@ func Follow[T kinds.Object](e *engine.Engine, f func(write *trace.Entry, old, no
 	})
 }
 
-// Each is the first half of Follow.
-func Each[T kinds.Object](e *engine.Engine, f func(write *trace.Entry, old, now T)) {
+// each is the first half of Follow.
+func each[T kinds.Object](e *engine.Engine, f func(write *trace.Entry, old, now T)) {
 	write := &trace.Entry{Cause: trace.Cause{Verb: trace.Add}, Time: e.Loop.Now(), Revision: e.Store.Revision()}
 	for _, obj := range All[T](e.Store) {
 		f(write, *new(T), obj)

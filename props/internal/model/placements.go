@@ -97,8 +97,8 @@ func newPlacements(s *store.Store) *Placements {
 // Snapshot returns the placements of the present.
 func Snapshot(e *engine.Engine) *Placements {
 	p := newPlacements(e.Store)
-	Each(e, p.nodeChanged)
-	Each(e, p.podChanged)
+	each(e, p.nodeChanged)
+	each(e, p.podChanged)
 	return p
 }
 
