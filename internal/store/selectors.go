@@ -111,7 +111,7 @@ func (s *Selectors) Selecting(namespace string, set labels.Set) []Key {
 
 // ParseSelector parses the selector of a stored object. Only a fixture's can be invalid, and then it matches nothing.
 func ParseSelector(source *metav1.LabelSelector) labels.Selector {
-	if selector, err := metav1.LabelSelectorAsSelector(source); err == nil {
+	if selector, err := plain.Selector(source); err == nil {
 		return selector
 	}
 	return labels.Nothing()
