@@ -50,6 +50,7 @@ func (k *kubelets) node(name string) (*corev1.Node, error) {
 // object up, and holds the engine's lock.
 func (k *kubelets) AddNode(node *corev1.Node) error {
 	k.complete(node)
+	nodestate.MakeReady(node, k.engine.Timestamp())
 	taints := slices.Clone(node.Spec.Taints)
 	if err := k.client.Create(node); err != nil {
 		return err
@@ -63,6 +64,7 @@ func (k *kubelets) AddNode(node *corev1.Node) error {
 // gives the object up, and holds the engine's lock.
 func (k *kubelets) Register(node *corev1.Node) error {
 	k.complete(node)
+	nodestate.MakeReady(node, k.engine.Timestamp())
 	ready := &node.Status.Conditions[len(node.Status.Conditions)-1]
 	ready.Status, ready.Reason, ready.Message = corev1.ConditionFalse, "KubeletNotReady", "CSINode is not yet initialized"
 	address := internalIP(node)
@@ -141,7 +143,7 @@ func (k *kubelets) podsOn(node string) (entries []*store.Entry) {
 }
 
 func (k *kubelets) complete(node *corev1.Node) {
-	nodestate.Complete(node, k.engine.Timestamp())
+	nodestate.Complete(node)
 	if len(node.Status.Addresses) == 0 {
 		node.Status.Addresses = []corev1.NodeAddress{
 			{Type: corev1.NodeInternalIP, Address: k.nodeIPs.take()}, {Type: corev1.NodeHostName, Address: node.Name},

@@ -23,7 +23,8 @@ func Node(name string, opts ...NodeOption) *corev1.Node {
 	if err != nil {
 		panic(fmt.Sprintf("sim.Node(%q): %v", name, err))
 	}
-	nodestate.Complete(node, metav1.Unix(epoch().Unix(), 0))
+	nodestate.Complete(node)
+	nodestate.MakeReady(node, metav1.Unix(epoch().Unix(), 0))
 	return node
 }
 

@@ -20,8 +20,8 @@ func DefaultCapacity() corev1.ResourceList {
 }
 
 // Complete adds to node, in place, whatever a kubelet would report that it lacks,
-// apart from its addresses, and makes it Ready since now.
-func Complete(node *corev1.Node, now metav1.Time) {
+// apart from its addresses and conditions.
+func Complete(node *corev1.Node) {
 	node.Labels = withDefaults(node.Labels, map[string]string{
 		corev1.LabelHostname: node.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
 	})
@@ -41,8 +41,12 @@ func Complete(node *corev1.Node, now metav1.Time) {
 		status.NodeInfo.KubeletVersion, status.NodeInfo.ContainerRuntimeVersion = "v1.34.3", "containerd://1.6.20"
 		status.NodeInfo.OperatingSystem, status.NodeInfo.Architecture = node.Labels[corev1.LabelOSStable], node.Labels[corev1.LabelArchStable]
 	}
+}
+
+// MakeReady gives node, in place, the conditions of a healthy one since now.
+func MakeReady(node *corev1.Node, now metav1.Time) {
 	healthy := Healthy()
-	status.Conditions = slices.Grow(status.Conditions, len(healthy))
+	node.Status.Conditions = slices.Grow(node.Status.Conditions, len(healthy))
 	for _, c := range healthy {
 		c.LastHeartbeatTime, c.LastTransitionTime = now, now
 		SetCondition(node, c)
