@@ -2,18 +2,19 @@ package apiserver
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
 )
+
+// retiredNamesKept bounds the memory of a cluster through which fixtures keep passing.
+const retiredNamesKept = 100_000
 
 // AddFixture implements engine.Server.
 func (s *Server) AddFixture(actor string, obj kinds.Object) error {
@@ -85,7 +86,7 @@ func (s *Server) completeFixture(resource *kinds.Resource, obj kinds.Object) err
 		obj.SetCreationTimestamp(s.engine.Timestamp())
 	}
 	if obj.GetUID() == "" {
-		obj.SetUID(s.fixtureUID(resource.Kind, store.KeyOf(obj)))
+		obj.SetUID(s.lineage.uidOf(identity{resource.Kind, store.KeyOf(obj)}))
 	}
 	s.ResolveOwners(obj)
 	return nil
@@ -112,6 +113,7 @@ func (s *Server) shiftTimes(obj kinds.Object) error {
 
 // ResolveOwners implements engine.Server.
 func (s *Server) ResolveOwners(obj kinds.Object) {
+	s.lineage.sweep(s.engine.Store)
 	refs := obj.GetOwnerReferences()
 	for i := range refs {
 		ref := &refs[i]
@@ -126,27 +128,20 @@ func (s *Server) ResolveOwners(obj kinds.Object) {
 		if resource := s.engine.Kinds.ForOwner(ref); resource != nil && !resource.Namespaced {
 			key.Namespace = ""
 		}
-		ref.UID = s.fixtureUID(ref.Kind, key)
-	}
-}
-
-// fixtureUID is a function of the name, so that an owner and its dependents agree
-// on it in whatever order they come. A name that is used again gets a new UID.
-func (s *Server) fixtureUID(kind string, key store.Key) types.UID {
-	for incarnation := 0; ; incarnation++ {
-		sum := sha256.Sum256(fmt.Append(nil, kind, "\x00", key, "\x00", incarnation))
-		uid := types.UID(fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]))
-		if !s.retired[uid] {
-			return uid
-		}
+		ref.UID = s.lineage.promise(identity{ref.Kind, key})
 	}
 }
 
 func (s *Server) retireFixture(c store.Change) {
-	if c.New == nil && c.Entry.Fixture {
-		s.retired[c.Old.GetUID()] = true
-		if c.Old.GetGenerateName() != "" {
-			s.retiredNames[store.KeyOf(c.Old)] = true
+	if c.New != nil || !c.Entry.Fixture {
+		return
+	}
+	key := store.KeyOf(c.Old)
+	s.lineage.retire(identity{c.Entry.Resource().Kind, key})
+	if c.Old.GetGenerateName() != "" && !s.retiredNames[key] {
+		s.retiredNames[key] = true
+		if oldest, full := s.retiredOrder.Push(key); full {
+			delete(s.retiredNames, oldest)
 		}
 	}
 }

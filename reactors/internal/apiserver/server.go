@@ -16,6 +16,7 @@ import (
 	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/loop"
+	"github.com/fakecluster/fakecluster/internal/ring"
 	"github.com/fakecluster/fakecluster/internal/store"
 	"github.com/fakecluster/fakecluster/internal/trace"
 	"github.com/fakecluster/fakecluster/reactors/internal/admission"
@@ -35,10 +36,11 @@ type Server struct {
 	budgets   *store.Selectors
 	watches   *watches
 	tokens    *signer
-	snapshots []*snapshot        // of the lists that are being paged through
-	retired   map[types.UID]bool // of the fixtures that have gone
-	// retiredNames are the generated names of those, which the same seed could draw again.
+	snapshots []*snapshot // of the lists that are being paged through
+	lineage   lineage
+	// retiredNames are the generated names of the latest fixtures to go, which the same seed could draw again.
 	retiredNames map[store.Key]bool
+	retiredOrder ring.Ring[store.Key]
 
 	countsQuotas bool // see CountQuotasInBatches
 }
@@ -48,7 +50,8 @@ type Server struct {
 func Start(e *engine.Engine, apiOnly bool) *Server {
 	s := &Server{
 		engine: e, rand: e.Loop.Rand("apiserver"), admission: admission.New(e), ownership: ownership.New(e),
-		services: services.NewAllocator(e), watches: newWatches(e), retired: map[types.UID]bool{}, retiredNames: map[store.Key]bool{}, apiOnly: apiOnly,
+		services: services.NewAllocator(e), watches: newWatches(e), apiOnly: apiOnly,
+		retiredNames: map[store.Key]bool{}, retiredOrder: ring.New[store.Key](retiredNamesKept),
 	}
 	if apiOnly {
 		s.admission.DisableServiceAccounts()
