@@ -142,15 +142,13 @@ func jsonPatch(document, patch []byte) ([]byte, error) {
 	if len(operations) > maxOperations {
 		return nil, apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("The allowed maximum operations in a JSON patch is %d, got %d", maxOperations, len(operations)))
 	}
-	// Each copy can double the document, so its size is checked after each.
-	for limit := len(document) + len(patch) + MaxBody; len(operations) > 0 && err == nil; {
-		n := 1 + slices.IndexFunc(operations, func(op jsonpatch.Operation) bool { return op.Kind() == "copy" })
-		if n == 0 {
-			n = len(operations)
-		}
-		if document, err = operations[:n].Apply(document); len(document) > limit {
+	for room := MaxBody; len(operations) > 0 && err == nil; {
+		n, copied := weighCopies(document, operations, room)
+		if room -= copied; room < 0 {
 			err = fmt.Errorf("its copies add more than %d bytes", MaxBody)
+			break
 		}
+		document, err = operations[:n].Apply(document)
 		operations = operations[n:]
 	}
 	if err != nil {
