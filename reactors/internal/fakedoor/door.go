@@ -115,7 +115,14 @@ func (d *door) reactToWatch(action clienttesting.Action) (bool, watch.Interface,
 func (d *door) alive() error {
 	d.fake.Unlock()
 	defer d.fake.Lock()
+	d.dropActions()
 	return d.caller.Alive()
+}
+
+func (d *door) dropActions() {
+	if !d.keepActions {
+		d.fake.ClearActions()
+	}
 }
 
 // call starts with the fake's mutex held, as every reactor does, and lets go of it
@@ -124,9 +131,7 @@ func (d *door) alive() error {
 func (d *door) call(action clienttesting.Action) (req *engine.Request, resp engine.Response, err error) {
 	d.fake.Unlock()
 	defer d.fake.Lock()
-	if !d.keepActions {
-		d.fake.ClearActions()
-	}
+	d.dropActions()
 	if req, err = d.request(action); err != nil {
 		return nil, resp, err
 	}
