@@ -141,7 +141,9 @@ func (l *eventLog) expired(at int64) bool {
 
 func (l *eventLog) dropExpired() {
 	for l.pending.Len() > 0 && l.expired(l.pending.At(0).at) {
-		l.table.Skip(l.pending.Pop().revision)
+		if l.table.Skip(l.pending.Pop().revision); l.pending.Len() == 0 {
+			l.topics = nil
+		}
 	}
 }
 
