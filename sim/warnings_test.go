@@ -24,7 +24,6 @@ func TestWhatIsNotSimulatedWarnsOnce(t *testing.T) {
 	for want, obj := range map[string]runtime.Object{
 		"RuntimeClass a: RuntimeClass is stored but not simulated": &nodev1.RuntimeClass{ObjectMeta: named("a"), Handler: "a"},
 		"stored apart and nothing acts on it; use policy/v1":       &policyv1beta1.PodDisruptionBudget{ObjectMeta: named("a")},
-		"spec.replicas: fakecluster simulates at most 500000":      sim.ReplicaSet("a", 2e9),
 
 		"pods of ReplicaSet default/a: spec.runtimeClassName": set(func(p *corev1.PodSpec) { p.RuntimeClassName = ptr.To("gvisor") }),
 	} {

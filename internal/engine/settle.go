@@ -16,7 +16,7 @@ const (
 	settleStepsPerObject = 100
 )
 
-// Settle moves time until no work is in progress.
+// Settle moves time until no work is in progress. It fails if the limit on pods then holds a workload back.
 func (e *Engine) Settle() error {
 	e.driving.Add(1)
 	defer e.driving.Add(-1)
@@ -50,7 +50,7 @@ func (e *Engine) Settle() error {
 		case busy:
 			err, yielded = e.time.sleepUntil(context.Background(), next), false
 		case yielded:
-			return nil
+			return e.Do(e.overLimit)
 		default:
 			e.yield()
 			yielded = true

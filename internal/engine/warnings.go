@@ -26,6 +26,7 @@ type warnings struct {
 	list     []Warning
 	seen     map[Warning]bool
 	listener func(Warning)
+	demand   demand // which is warned of once it is too great
 }
 
 // Warn records w, once.

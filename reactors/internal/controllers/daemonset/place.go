@@ -92,6 +92,9 @@ func (c *controller) staff(d *daemon, p *place, node *corev1.Node, refused bool)
 }
 
 func (c *controller) create(d *daemon, p *place) error {
+	if err := c.CheckLimit(d.set); err != nil {
+		return err
+	}
 	pod := workload.NewPod(d.set, d.template)
 	pinTo(&pod.Spec, p.node)
 	return workload.CreatePod(c.Client, d.set, pod)

@@ -2,7 +2,6 @@ package job
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -44,16 +43,15 @@ func (p *pass) resize() error {
 		return p.deletePods(surplus, true)
 	}
 	p.tally.review = false
-	if wanted > workload.MaxPods {
-		p.Engine.WarnAbout(p.job, "spec.parallelism", fmt.Sprintf("fakecluster simulates at most %d pods of one Job at once, so it makes none", workload.MaxPods))
-		return nil
-	}
 	missing := wanted - p.active
 	if p.waitsForEnd() {
 		missing -= p.terminating
 	}
 	if missing <= 0 {
 		return nil
+	}
+	if err := p.CheckLimit(p.job); err != nil {
+		return err
 	}
 	indexes, retry := p.vacancies(int(min(missing, burst)))
 	if !retry.IsZero() {

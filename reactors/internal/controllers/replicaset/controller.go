@@ -3,7 +3,6 @@ package replicaset
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -184,10 +183,7 @@ func sameStatus(a, b *appsv1.ReplicaSetStatus) bool {
 
 // grow creates n pods in batches that double, and stops after a batch in which one is refused.
 func (c *controller[T]) grow(owner T, rs *appsv1.ReplicaSet, t *tally, n int32) (err error) {
-	if *rs.Spec.Replicas > workload.MaxPods {
-		err = fmt.Errorf("fakecluster simulates at most %d replicas of one workload", workload.MaxPods)
-		c.Engine.WarnAbout(owner, "spec.replicas", err.Error())
-	}
+	err = c.CheckLimit(owner)
 	for batch := int32(1); n > 0 && err == nil; n, batch = n-batch, 2*batch {
 		for range min(batch, n) {
 			err = cmp.Or(err, c.create(owner, rs, t))

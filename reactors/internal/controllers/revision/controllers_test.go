@@ -192,9 +192,9 @@ func TestDaemonSetBacksOffUnderDiskPressure(t *testing.T) {
 func TestHugeStatefulSetIsLeftAlone(t *testing.T) {
 	c := newCluster(t)
 	require.NoError(t, c.Add(sim.StatefulSet("db", math.MaxInt32)))
-	require.NoError(t, c.Settle())
+	require.ErrorContains(t, c.Settle(), "StatefulSet default/db asks for 2147483647 pods")
 	require.Empty(t, c.Pods())
-	require.Contains(t, fmt.Sprint(c.Warnings()), "more than 500000 replicas")
+	require.Contains(t, fmt.Sprint(c.Warnings()), "at most 500000 pods")
 }
 
 // BenchmarkStatefulSet starts a set and rolls it. Its cost for each pod should not grow with the set.

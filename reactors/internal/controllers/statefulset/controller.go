@@ -3,7 +3,6 @@ package statefulset
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -154,10 +153,6 @@ func (c *controller) roster(key store.Key) (*roster, error) {
 	}
 	set, ok := workload.Get(c.Engine, c.sets, key)
 	if !ok {
-		return nil, nil
-	}
-	if *set.Spec.Replicas > workload.MaxPods {
-		c.Engine.WarnAbout(set, "spec.replicas", fmt.Sprintf("more than %d replicas are not simulated: its controller leaves it alone", workload.MaxPods))
 		return nil, nil
 	}
 	selector := *c.Selectors.Of(key)

@@ -25,6 +25,9 @@ func (r *roster) keepsCurrent(ordinal int) bool {
 }
 
 func (c *controller) createPod(r *roster, ordinal int) error {
+	if err := c.CheckLimit(r.set); err != nil {
+		return err
+	}
 	revision, template := r.update, &r.set.Spec.Template
 	if r.keepsCurrent(ordinal) {
 		revision, template = r.current, r.currentTemplate

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,5 +30,20 @@ func NewController[T kinds.Object](e *engine.Engine, actor string, delay time.Du
 		Selectors: store.IndexSelectors(store.ViewOf[T](e.Store), selector), Queue: loop.NewQueue(e.Loop, actor, delay, sync),
 	}
 	RetryEarly(e, c.Queue)
+	queue := c.Queue
+	e.LimitPods(kinds.For[T](), func() {
+		for _, key := range slices.SortedFunc(slices.Values(queue.Failing()), store.Key.Compare) {
+			queue.Add(key)
+		}
+	})
 	return c
+}
+
+// CheckLimit returns why the simulator has no room for a new pod of owner, and records that as an event.
+func (c *Controller) CheckLimit(owner kinds.Object) error {
+	err := c.Engine.CheckPodLimit(owner)
+	if err != nil {
+		c.Client.Warning(owner, "FailedCreate", "Error creating: "+err.Error())
+	}
+	return err
 }

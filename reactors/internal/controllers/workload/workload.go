@@ -22,9 +22,6 @@ import (
 	"github.com/fakecluster/fakecluster/reactors/internal/defaults"
 )
 
-// MaxPods is the most of one workload. It keeps a slip of the keyboard from using up the machine's memory.
-const MaxPods = 500_000
-
 // Get returns the object under key with its defaults set. ok is false if there
 // is none, or if it is a fixture too incomplete to run, which gets a warning.
 func Get[T kinds.Object](e *engine.Engine, view store.View[T], key store.Key) (obj T, ok bool) {
