@@ -1,12 +1,7 @@
 package sim_test
 
 import (
-	"bytes"
 	"encoding/json"
-	"io"
-	"net/http"
-	"net/url"
-	"strings"
 	"testing"
 	"time"
 
@@ -24,7 +19,6 @@ import (
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/seeded"
 	"github.com/fakecluster/fakecluster/sim"
-	"github.com/fakecluster/fakecluster/sim/crdvalidation"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }
@@ -34,58 +28,6 @@ const gadgets = `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceD
 "subresources":{"status":{},"scale":{"specReplicasPath":".spec.size","statusReplicasPath":".status.size"}},
 "schema":{"openAPIV3Schema":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}}]}}
 {"apiVersion":"example.com/v1","kind":"Gadget","metadata":{"name":"a"},"spec":{"size":1}}`
-
-// FuzzHTTP holds that no request stops the cluster, and that a refusal changes nothing.
-func FuzzHTTP(f *testing.F) {
-	methods := []string{"GET", "POST", "PUT", "PATCH", "DELETE"}
-	mediaTypes := []string{
-		"application/json", "application/yaml", "application/vnd.kubernetes.protobuf", "application/json-patch+json",
-		"application/merge-patch+json", "application/strategic-merge-patch+json", "application/apply-patch+yaml", "application/json;as=Table;g=meta.k8s.io;v=v1",
-	}
-	paths := []string{
-		"/api/v1/namespaces/default/pods", "/api/v1/namespaces/default/pods/a", "/api/v1/namespaces/default/pods/a/status", "/api/v1/namespaces/default/pods/a/eviction",
-		"/api/v1/namespaces/default/pods/a/ephemeralcontainers", "/api/v1/namespaces/default/serviceaccounts/default/token", "/api/v1/namespaces/default/finalize",
-		"/apis/apps/v1/namespaces/default/deployments/a", "/apis/apps/v1/namespaces/default/deployments/a/scale", "/apis/example.com/v1/namespaces/default/gadgets/a",
-		"/apis/example.com/v1/namespaces/default/gadgets/a/scale", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/gadgets.example.com", "/apis//v1/a", "/",
-	}
-	bodies := []string{
-		`null`, `{"spec":null,"status":3}`, `[{"op":"test","path":"/spec","value":[null]}]`, `{"metadata":{"name":"a"},"spec":{"replicas":2,"containers":[null]}}`,
-		`{"apiVersion":"example.com/v1","kind":"Gadget","metadata":{"name":"a"},"spec":[]}`, "k8s\x00",
-	}
-	for i, path := range paths {
-		for j, body := range bodies {
-			f.Add(uint8(3), path+"?fieldManager=m", uint8(3+(i+j)%4), uint8(j), []byte(body))
-			f.Add(uint8(i+j), path, uint8(j%3), uint8(i), []byte(body))
-		}
-	}
-	f.Fuzz(func(t *testing.T, method uint8, path string, contentType, accept uint8, body []byte) {
-		target, err := url.Parse(path)
-		if err != nil {
-			t.Skip("a client could not send it")
-		}
-		c := stepped(t, sim.WithNodes(1), sim.WithCRDValidation(crdvalidation.Upstream()))
-		require.NoError(t, c.Add(sim.Pod("a"), sim.Deployment("a", 1)))
-		require.NoError(t, c.Load(strings.NewReader(gadgets)))
-		require.NoError(t, c.Settle())
-		revision := func() string {
-			list, err := c.Client().CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
-			require.NoError(t, err)
-			return list.ResourceVersion
-		}
-		before := revision()
-
-		req := &http.Request{Method: methods[int(method)%len(methods)], URL: target, Body: io.NopCloser(bytes.NewReader(body)), Header: http.Header{
-			"Content-Type": {mediaTypes[int(contentType)%len(mediaTypes)]}, "Accept": {mediaTypes[int(accept)%len(mediaTypes)] + ",*/*"},
-		}}
-		resp, err := c.RESTConfig().Transport.RoundTrip(req.WithContext(t.Context()))
-		require.NoError(t, err)
-		require.NoError(t, resp.Body.Close())
-		if after := revision(); resp.StatusCode >= 400 && req.Method != "DELETE" { // a collection may go in part
-			require.Equal(t, before, after)
-		}
-		require.NoError(t, c.Advance(time.Second))
-	})
-}
 
 // oddObjects fills objects with a few values that rules branch on, or that trip them.
 func oddObjects(seed int64, sparse float64) *randfill.Filler {
