@@ -92,7 +92,7 @@ compat:
 		go test -modfile=bin/compat.mod -mod=mod ./...; \
 	done
 
-# Record a real cluster's answers again. See docs/fidelity.md.
+# Record a real cluster's answers again. See docs/development.md.
 conformance: portable
 	$(NEED_CLUSTER)
 	go test ./conformance -count=1 -timeout 240m -run '^TestRecord$$'
@@ -107,12 +107,12 @@ portable:
 	$(NEED_CLUSTER)
 	go test ./conformance/portable -count=1 -timeout 60m -parallel 8
 
-# Run the StatefulSet exec checks on a real kubelet. See docs/waits.md.
+# Run the StatefulSet exec checks on a real kubelet. See docs/development.md.
 kubelet-exec:
 	@test -n "$$FAKECLUSTER_KUBELET_KUBECONFIG" || { echo "set FAKECLUSTER_KUBELET_KUBECONFIG to the kubeconfig of a disposable cluster with a real kubelet" >&2; exit 2; }
 	go test ./conformance/portable -count=1 -timeout 30m -v -run '^TestExec'
 
-# Send random sequences of calls to a real API server and to the simulator. See docs/fidelity.md.
+# Send random sequences of calls to a real API server and to the simulator. See docs/development.md.
 differential:
 	$(NEED_CLUSTER)
 	go test ./conformance -count=1 -timeout 60m -v -run '^TestDifferential$$' -rapid.checks $(SEQUENCES)

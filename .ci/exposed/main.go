@@ -43,7 +43,9 @@ func main() {
 			log.Fatal(err)
 		}
 		for _, name := range pkg.Scope().Names() {
-			w.object(pkg.Scope().Lookup(name))
+			if name != "Start" { // a component's constructor, which only package sim can call
+				w.object(pkg.Scope().Lookup(name))
+			}
 		}
 	}
 }
