@@ -231,7 +231,7 @@ func TestWorkloadBarePods(t *testing.T) {
 			got, err := runners.RunPod(b.ctx, b.client, pod, workloadOptions()...)
 			require.NoError(t, err)
 			require.Equal(t, node, got.Spec.NodeName)
-			require.Regexp(t, `^load-\w{5}$`, got.Name)
+			require.Regexp(t, `^load-[0-9a-f]{8}$`, got.Name)
 			status, err = runners.StartPods(b.ctx, b.client, pod, 2, workloadOptions()...)
 			require.NoError(t, err)
 			require.Equal(t, 2, status.Ready)
