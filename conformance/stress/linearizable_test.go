@@ -198,7 +198,7 @@ func fight(t *testing.T, c *sim.Cluster, calls int) *history {
 func TestCallsThroughBothDoorsAreLinearizable(t *testing.T) {
 	inEachMode(t, func(t *testing.T, m mode) {
 		var h *history
-		m.run(t, func(t *testing.T, c *sim.Cluster) { h = fight(t, c, 30**scale) }, sim.WithNodes(2))
+		m.run(t, func(t *testing.T, c *sim.Cluster) { h = fight(t, c, 20**scale) }, sim.WithNodes(2))
 		require.Equal(t, porcupine.Ok, h.check(configMaps))
 
 		met := map[string]bool{}

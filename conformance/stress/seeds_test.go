@@ -27,25 +27,21 @@ import (
 // tracesVariable names the file to which a child process writes its traces.
 const tracesVariable = "FAKECLUSTER_STRESS_TRACES"
 
-// fully gives the whole trace, objects included.
-func fully(c *sim.Cluster) (string, error) {
+// fully gives the whole trace, objects included, and the diagnosis.
+func fully(t *testing.T, c *sim.Cluster) string {
 	var text strings.Builder
 	trace := c.Trace()
-	if len(trace) == 4096 {
-		return "", errors.New("the trace has lost its start")
-	}
+	require.Less(t, len(trace), 4096, "the trace has lost its start")
 	for _, entry := range trace {
 		object, err := json.Marshal(entry.Object)
-		if err != nil {
-			return "", err
-		}
+		require.NoError(t, err)
 		fmt.Fprintf(&text, "%s %s\n", briefly(entry), object)
 	}
-	return text.String(), nil
+	return text.String() + c.Diagnosis() + "\n"
 }
 
-// eventfulDay has every kind of workload, storage, scripts, faults, a rollout, an outage and a drain.
-func eventfulDay(t *testing.T, c *sim.Cluster) string {
+// eventfulDay has every kind of workload, storage, scripts, faults, a rollout, an outage and a drain. It calls morning once the workloads run.
+func eventfulDay(t *testing.T, c *sim.Cluster, morning func()) {
 	ctx, client, legacy := t.Context(), c.RESTClientset(), sim.ReplicaSet("legacy", 2)
 	require.NoError(t, errors.Join(
 		c.Script(sim.Labeled("app", "web"), kubeletsim.ReadyAfter(3*time.Second), kubeletsim.StopsAfter(2*time.Second)),
@@ -56,15 +52,16 @@ func eventfulDay(t *testing.T, c *sim.Cluster) string {
 			sim.Job("migrate"), sim.CronJob("report", "*/4 * * * *"),
 			&corev1.ReplicationController{ObjectMeta: legacy.ObjectMeta, Spec: corev1.ReplicationControllerSpec{Replicas: ptr.To[int32](2), Template: &legacy.Spec.Template}},
 		), c.Advance(time.Minute)))
+	morning()
 
 	_, err := client.AppsV1().Deployments("default").Patch(ctx, "web", types.JSONPatchType,
 		[]byte(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"web:2"}]`), metav1.PatchOptions{})
 	require.NoError(t, errors.Join(err, c.Advance(2*time.Second), c.CrashPods(sim.Labeled("app", "db")), c.Settle()))
 	require.NoError(t, errors.Join(c.StopKubelet("node-2"), c.Advance(7*time.Minute), c.StartKubelet("node-2"), c.Reboot("node-3", time.Minute), c.Advance(3*time.Minute)))
 
-	refused, refuseErr := c.Inject(sim.Calls{Chance: 0.2}, sim.ServerError())
+	refused, refuseErr := c.Inject(sim.Calls{Caller: "user", Skip: 2, Times: 2}, sim.ServerError())
 	_, loseErr := c.Inject(sim.Calls{Resource: "pods/eviction", Times: 1}, sim.LostReply())
-	_, delayErr := c.Inject(sim.Calls{Chance: 0.5}, sim.Latency(300*time.Millisecond))
+	_, delayErr := c.Inject(sim.Calls{Caller: "user", Chance: 0.5}, sim.Latency(300*time.Millisecond))
 	_, err = drain.Node(ctx, client, "node-1", drain.WithClock(c.Clock()))
 	require.NoError(t, errors.Join(refuseErr, loseErr, delayErr, err))
 	require.Positive(t, refused.Hits())
@@ -72,9 +69,6 @@ func eventfulDay(t *testing.T, c *sim.Cluster) string {
 
 	c.StopFaults()
 	require.NoError(t, errors.Join(client.AppsV1().StatefulSets("default").Delete(ctx, "db", metav1.DeleteOptions{}), c.RemoveNode("node-1"), c.Advance(2*time.Minute)))
-	text, err := fully(c)
-	require.NoError(t, err)
-	return text + c.Diagnosis() + "\n"
 }
 
 // checkedDrains gives the scenarios of a check, with their changes and faults, the trace of each, and the verdict.
@@ -97,7 +91,7 @@ func writeTraces(t *testing.T, path string) {
 	for seed := range uint64(*scale) {
 		var days [2]string
 		for i, m := range []mode{stepped, inBubble} {
-			m.run(t, func(t *testing.T, c *sim.Cluster) { days[i] = eventfulDay(t, c) }, sim.WithNodes(6), sim.WithSeed(seed))
+			m.run(t, func(t *testing.T, c *sim.Cluster) { eventfulDay(t, c, func() {}); days[i] = fully(t, c) }, sim.WithNodes(6), sim.WithSeed(seed))
 		}
 		requireSameLines(t, days[0], days[1], "in a bubble")
 		all.WriteString(days[0])
