@@ -16,7 +16,8 @@ type Object interface {
 	runtime.Object
 }
 
-// A Handle is how a hook or controller reads the cluster, with [Get] and [List]. It works only until that returns.
+// A Handle is how a hook or controller reads the cluster, with [Get] and [List]. It works only until that returns,
+// and is not safe for concurrent use.
 type Handle engine.Loan
 
 func newHandle(e *engine.Engine) Handle { return Handle(e.Lend()) }

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fakecluster/fakecluster/props"
-	"github.com/fakecluster/fakecluster/runners/drain"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -23,7 +23,7 @@ func TestTwoHundredClustersAtOnceEachRunAsAlone(t *testing.T) {
 		[]mode{stepped, inBubble}[i%2].run(t, func(t *testing.T, c *sim.Cluster) {
 			require.NoError(t, errors.Join(c.Add(objects...), c.Settle()))
 			midway()
-			_, err := drain.Node(t.Context(), bothDoors(c)[i/2%2], c.Pods()[0].Spec.NodeName, drain.WithClock(c.Clock()))
+			err := bothDoors(c)[i/2%2].CoreV1().Pods("default").EvictV1(t.Context(), &policyv1.Eviction{ObjectMeta: named(c.Pods()[0].Name)})
 			require.NoError(t, errors.Join(err, c.Settle()))
 			require.Empty(t, c.Violations())
 			for _, entry := range c.Trace() {

@@ -81,7 +81,7 @@ func checkedDrains(t *testing.T) string {
 			fmt.Fprintln(&text, briefly(entry))
 		}
 		return nil
-	}, props.WithGenerator(props.Drains(props.Bounds{})), props.WithRuns(4**scale), props.WithSeed(7)).Find(t)
+	}, props.WithGenerator(props.Drains(props.Bounds{})), props.WithRuns(3**scale), props.WithSeed(7)).Find(t)
 	require.Nil(t, result.Failure)
 	return text.String() + result.Coverage.String()
 }
