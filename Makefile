@@ -60,6 +60,7 @@ outside:
 
 bench:
 	@go test ./sim -run '^$$' -bench . -benchtime 3s -benchmem
+	@cd props && go test -run '^TestDrainScenarioCost$$' -cost.scenarios 2000
 	@go test ./props/rehearsal -run '^$$' -bench . -benchtime 1x
 	@FAKECLUSTER_PEER_KUBECONFIG= FAKECLUSTER_PEER_UP= FAKECLUSTER_PEER_DOWN= FAKECLUSTER_PEER_PIDS= $(MAKE) -s peers
 
