@@ -52,6 +52,8 @@ type Request struct {
 	Object    runtime.Object
 	PatchType types.PatchType
 	Patch     []byte
+	// Encoded is the protobuf that Object was decoded from, if it was.
+	Encoded []byte
 	// Unread has the fields of the body that decoding found unknown or repeated.
 	Unread []error
 

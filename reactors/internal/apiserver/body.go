@@ -41,13 +41,13 @@ func body(req *engine.Request) (*write, error) {
 		return nil, apierrors.NewInvalid(schema.GroupKind{Group: req.Resource.Group, Kind: custom.Kind}, custom.Name,
 			field.ErrorList{field.Invalid(field.NewPath("kind"), custom.Kind, "must be "+req.Resource.Kind)})
 	}
-	if !req.Simulated {
+	if w.sent = req.Encoded; w.sent == nil && !req.Simulated {
 		if err := w.receive(); err != nil {
 			return nil, cannotHandle(req, schema.GroupVersionKind{}, err)
 		}
-		if len(w.sent) > MaxBody {
-			return nil, TooLarge()
-		}
+	}
+	if len(w.sent) > MaxBody {
+		return nil, TooLarge()
 	}
 	return w, placeInNamespace(req, w.obj)
 }

@@ -69,7 +69,7 @@ func DecodeProtobuf(req *engine.Request, data []byte) error {
 	if err := obj.(kinds.Message).Unmarshal(envelope.Raw); err != nil {
 		return cannotHandle(req, envelope.GroupVersionKind(), err)
 	}
-	req.Object = obj
+	req.Object, req.Encoded = obj, envelope.Raw
 	return nil
 }
 
