@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,7 +39,12 @@ func appendSelected[T kinds.Object](found []T, t *Table, q Query) []T {
 	case q.Namespace != "":
 		take(t.candidates(q.Namespace, q.Labels))
 	case t.Len() > 0:
-		for _, namespace := range slices.Sorted(maps.Keys(t.byNamespace)) {
+		namespaces := make([]string, 0, 8) // on the stack, unless there are many
+		for namespace := range t.byNamespace {
+			namespaces = append(namespaces, namespace)
+		}
+		slices.Sort(namespaces)
+		for _, namespace := range namespaces {
 			take(t.candidates(namespace, q.Labels))
 		}
 	}

@@ -56,10 +56,7 @@ type pastChange struct {
 type follower struct{ deliver func(Change) }
 
 func newTable(s *Store, r *kinds.Resource) *Table {
-	return &Table{
-		store: s, resource: r, entries: map[Key]*Entry{}, history: ring.New[pastChange](HistoryKept),
-		byNamespace: index[string]{}, byLabel: index[label]{}, byNode: index[string]{},
-	}
+	return &Table{store: s, resource: r, history: ring.New[pastChange](HistoryKept)}
 }
 
 // Entry returns the entry under key, or nil.
@@ -178,6 +175,9 @@ func (t *Table) apply(e *Entry, obj kinds.Object, revision uint64) Change {
 func (t *Table) replace(e *Entry, from, to kinds.Object) {
 	switch {
 	case from == nil:
+		if t.entries == nil { // most of a cluster's tables stay empty
+			t.entries, t.byNamespace, t.byLabel, t.byNode = map[Key]*Entry{}, index[string]{}, index[label]{}, index[string]{}
+		}
 		t.entries[KeyOf(to)] = e
 		t.store.size++
 	case to == nil:
