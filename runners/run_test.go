@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"log/slog"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -383,3 +385,12 @@ func TestRunObjectNamesWhatItCreated(t *testing.T) {
 }
 
 func third(_ runners.Ref, _ runners.StartupStatus, err error) error { return err }
+
+func TestTheLoggerHearsOfWrites(t *testing.T) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
+		var log strings.Builder
+		_, _, err := runners.RunObject(t.Context(), c.Client(), sim.Deployment("web", 1), runners.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		require.NoError(t, err)
+		require.Contains(t, log.String(), `msg=created workload="deployment default/web"`)
+	}, sim.WithNodes(1))
+}
