@@ -8,10 +8,12 @@ KUBERNETES_VERSIONS := v0.36.6 v0.37.2
 KUBERNETES_MODULES := api apimachinery client-go component-helpers apiextensions-apiserver apiserver
 SEQUENCES := 2000
 SCENARIOS := 50000
+STRESS_SCALE := 10
+REPLACEMENTS := 1000000
 FUZZ_TIME := 30s
 NEED_CLUSTER = @test -n "$$FAKECLUSTER_CONFORMANCE_KUBECONFIG" || { echo "set FAKECLUSTER_CONFORMANCE_KUBECONFIG to the kubeconfig of a disposable cluster" >&2; exit 2; }
 
-.PHONY: demo soak zoo fuzz test race vet lint vulncheck apidiff outside bench peers compat conformance portable kubelet-exec differential kubectl browser
+.PHONY: stress memory demo soak zoo fuzz test race vet lint vulncheck apidiff outside bench peers compat conformance portable kubelet-exec differential kubectl browser
 
 # Drain a node of a small example cluster.
 demo:
@@ -77,6 +79,14 @@ soak:
 zoo:
 	go test ./props -count=1 -timeout 120m -v -run '^TestZoo' -zoo.seeds 20
 	go test ./props -count=1 -timeout 30m -run 'TestDrains(Meet|Aim)|TestGenerated' -gen.examples 5000
+
+# Run the tests of concurrency for longer, with the race detector.
+stress:
+	go test -race -count=1 -timeout 60m ./conformance/stress -stress.scale $(STRESS_SCALE)
+
+# Replace many pods in every way, and check that nothing is left behind.
+memory:
+	go test -count=1 -timeout 240m -v -run '^TestMemory' ./conformance/limits -limits.pods $(REPLACEMENTS)
 
 # Run each fuzz target in turn.
 fuzz:

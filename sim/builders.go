@@ -56,8 +56,8 @@ func newBlueprint(kind, name string, opts []ObjectOption) *blueprint {
 		}
 	}
 	if b.age != nil {
-		b.meta.CreationTimestamp = metav1.Unix(epoch().Add(-*b.age).Unix(), 0)
-		b.meta.Annotations = map[string]string{kinds.AsOfAnnotation: epoch().Format(time.RFC3339)}
+		b.meta.CreationTimestamp = metav1.Unix(kinds.Epoch().Add(-*b.age).Unix(), 0)
+		b.meta.Annotations = map[string]string{kinds.AsOfAnnotation: kinds.Epoch().Format(time.RFC3339)}
 	}
 	return b
 }

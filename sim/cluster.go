@@ -158,7 +158,8 @@ func (c *Cluster) ClientFor(name string) *fake.Clientset {
 // a back-off or a progress deadline. In a bubble it also lets the test's other
 // goroutines, informers among them, catch up, but does not wait for one that sleeps, as WaitForCacheSync does.
 //
-// If the cluster does not come to rest, the error names what keeps moving.
+// If the cluster does not come to rest, the error names what keeps moving. It is
+// also an error while the workloads ask for more than 500,000 pods, which they then do not get.
 func (c *Cluster) Settle() error { return c.engine.Settle() }
 
 // Advance moves time forward by d, rounded up to a microsecond, and runs all that

@@ -87,3 +87,11 @@ func TestTheOuterTestsContextIsNoPartOfTheBubble(t *testing.T) {
 		require.NotNil(t, outer.Done()) // if that made the channel, ending the outer test would be fatal
 	})
 }
+
+func TestACreationTimeSetOnABuiltPodStays(t *testing.T) {
+	c := stepped(t, sim.WithStartTime(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)))
+	pod, created := sim.Pod("a", sim.Ready), c.Clock().Now().Add(-time.Hour)
+	pod.CreationTimestamp = metav1.NewTime(created)
+	require.NoError(t, c.Add(pod))
+	require.Equal(t, created, c.Pods()[0].CreationTimestamp.UTC())
+}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/nodestate"
 )
 
@@ -24,7 +25,7 @@ func Node(name string, opts ...NodeOption) *corev1.Node {
 		panic(fmt.Sprintf("sim.Node(%q): %v", name, err))
 	}
 	nodestate.Complete(node)
-	nodestate.MakeReady(node, metav1.Unix(epoch().Unix(), 0))
+	nodestate.MakeReady(node, metav1.Unix(kinds.Epoch().Unix(), 0))
 	return node
 }
 

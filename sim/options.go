@@ -20,9 +20,6 @@ const (
 	minSpeed, maxSpeed = 0.001, 10_000
 )
 
-// epoch is where virtual time starts, as it does in a synctest bubble.
-func epoch() time.Time { return time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC) }
-
 // An Option configures a cluster. New reports one that makes no sense.
 type Option struct{ apply func(*config) error }
 
@@ -56,7 +53,7 @@ func newConfig(opts []Option) (*config, error) {
 		}
 	}
 	if c.start.IsZero() {
-		if c.start = epoch(); c.speed > 0 {
+		if c.start = kinds.Epoch(); c.speed > 0 {
 			c.start = time.Now()
 		}
 	}
@@ -133,7 +130,7 @@ func WithInvariants(invariants ...Invariant) Option {
 // until then; one that is already past t starts from where it is.
 func WithStartTime(t time.Time) Option {
 	return Option{func(c *config) error {
-		if t.Before(epoch()) || t.Year() >= 2200 {
+		if t.Before(kinds.Epoch()) || t.Year() >= 2200 {
 			return fmt.Errorf("sim.WithStartTime(%s): the start must be between the years 2000 and 2200", t.Format(time.RFC3339))
 		}
 		c.start = t

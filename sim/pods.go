@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/podstate"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
@@ -109,6 +110,6 @@ func setState(pod *corev1.Pod, state PodState) {
 	}
 	if state == Terminating {
 		const grace = corev1.DefaultTerminationGracePeriodSeconds
-		pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = ptr.To(metav1.Unix(epoch().Unix()+grace, 0)), ptr.To[int64](grace)
+		pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = ptr.To(metav1.Unix(kinds.Epoch().Unix()+grace, 0)), ptr.To[int64](grace)
 	}
 }

@@ -1,11 +1,18 @@
 package limits
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/fakecluster/fakecluster/sim"
 )
 
 // The codes are those of Kubernetes 1.34.3, but for the exponents, which it has no limit on.
@@ -34,4 +41,17 @@ func TestPatchesAtTheLimits(t *testing.T) {
 			require.Equal(t, tc.code, status.Code, status.Message)
 		})
 	}
+}
+
+func TestAnExponentInProtobufIsRefused(t *testing.T) {
+	const harmless, bomb = "123456789123", "1e-999999999" // of one length, so the encoding stays valid
+	var body bytes.Buffer
+	pod := sim.Pod("a", sim.Requests("cpu", harmless))
+	pod.APIVersion, pod.Kind = "v1", "Pod"
+	require.NoError(t, protobuf.NewSerializer(scheme.Scheme, scheme.Scheme).Encode(pod, &body))
+	require.Contains(t, body.String(), harmless)
+
+	err := newCluster(t).RESTClientset().CoreV1().RESTClient().Post().Namespace("default").Resource("pods").
+		SetHeader("Content-Type", runtime.ContentTypeProtobuf).Body([]byte(strings.Replace(body.String(), harmless, bomb, 1))).Do(t.Context()).Error()
+	require.True(t, apierrors.IsBadRequest(err), err)
 }

@@ -74,7 +74,7 @@ func (d *demand) count(obj kinds.Object, sign int) {
 // LimitPods counts the workloads of a resource, whose controller runs, toward the limit on
 // pods. It calls relieved when all workloads together have come back within that.
 func (e *Engine) LimitPods(resource *kinds.Resource, relieved func()) {
-	d, table := &e.warnings.demand, e.Store.Table(resource)
+	d, table := &e.demand, e.Store.Table(resource)
 	if d.sources == nil {
 		e.OnClose(func() { *d = demand{} })
 	}
@@ -96,10 +96,10 @@ func (e *Engine) LimitPods(resource *kinds.Resource, relieved func()) {
 // CheckPodLimit returns why a workload may not have a new pod, and warns of that.
 func (e *Engine) CheckPodLimit(workload kinds.Object) (err error) {
 	switch {
-	case e.warnings.demand.oversized > 0 && podsAskedBy(workload) > maxPods:
+	case e.demand.oversized > 0 && podsAskedBy(workload) > maxPods:
 		err = fmt.Errorf("fakecluster simulates at most %d pods, and this workload asks for more", maxPods)
 		e.WarnAbout(workload, "", err.Error())
-	case e.warnings.demand.pods > maxPods:
+	case e.demand.pods > maxPods:
 		err = fmt.Errorf("fakecluster simulates at most %d pods, and the workloads together ask for more", maxPods)
 		e.Warn(Warning{Message: err.Error()})
 	}
@@ -108,11 +108,11 @@ func (e *Engine) CheckPodLimit(workload kinds.Object) (err error) {
 
 // overLimit names the workload that asks for most, if the limit holds any back.
 func (e *Engine) overLimit() error {
-	if e.warnings.demand.oversized == 0 && e.warnings.demand.pods <= maxPods {
+	if e.demand.oversized == 0 && e.demand.pods <= maxPods {
 		return nil
 	}
 	var largest kinds.Object
-	for _, source := range e.warnings.demand.sources {
+	for _, source := range e.demand.sources {
 		for _, obj := range store.Sort(e.Store.Table(source.resource).Select(store.Query{})) {
 			if podsAskedBy(obj) > podsAskedBy(largest) {
 				largest = obj
@@ -123,9 +123,9 @@ func (e *Engine) overLimit() error {
 	if owner := metav1.GetControllerOfNoCopy(largest); owner != nil {
 		name = fmt.Sprintf("%s, of %s %s,", name, owner.Kind, owner.Name)
 	}
-	if e.warnings.demand.oversized > 0 {
+	if e.demand.oversized > 0 {
 		return fmt.Errorf("fakecluster: %s asks for %d pods, and the limit is %d: it gets no new pods until it is scaled down or deleted", name, podsAskedBy(largest), maxPods)
 	}
 	return fmt.Errorf("fakecluster: the workloads together ask for %d pods, and the limit is %d: none gets new pods until some are scaled down or deleted; %s asks for most, %d",
-		e.warnings.demand.pods, maxPods, name, podsAskedBy(largest))
+		e.demand.pods, maxPods, name, podsAskedBy(largest))
 }

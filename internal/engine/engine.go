@@ -67,6 +67,7 @@ type Engine struct {
 	life     context.Context
 	end      context.CancelCauseFunc
 	warnings warnings
+	demand   demand
 	events   *eventLog
 
 	closing atomic.Bool

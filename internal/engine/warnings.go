@@ -26,7 +26,6 @@ type warnings struct {
 	list     []Warning
 	seen     map[Warning]bool
 	listener func(Warning)
-	demand   demand // which is warned of once it is too great
 }
 
 // Warn records w, once.

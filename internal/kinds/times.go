@@ -11,6 +11,9 @@ import (
 // timestamps say. They are shifted to the cluster's present when it is stored.
 const AsOfAnnotation = "fakecluster/as-of"
 
+// Epoch is where virtual time starts, as it does in a synctest bubble, and the moment that built fixtures show.
+func Epoch() time.Time { return time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC) }
+
 // AssumedAnnotation marks a stand-in for an object that a load lacked. Such a ConfigMap or Secret has every key.
 const AssumedAnnotation = "fakecluster/assumed"
 

@@ -66,7 +66,7 @@ func DecodeProtobuf(req *engine.Request, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := obj.(kinds.Message).Unmarshal(envelope.Raw); err != nil {
+	if err := kinds.Decode(envelope.Raw, obj.(kinds.Object)); err != nil {
 		return cannotHandle(req, envelope.GroupVersionKind(), err)
 	}
 	req.Object, req.Encoded = obj, envelope.Raw

@@ -106,8 +106,11 @@ func (s *Server) shiftTimes(obj kinds.Object) error {
 	if delete(annotations, kinds.AsOfAnnotation); len(annotations) == 0 {
 		obj.SetAnnotations(nil)
 	}
-	shift := s.engine.Timestamp().Unix() - asOf.Unix()
+	shift, created := s.engine.Timestamp().Unix()-asOf.Unix(), obj.GetCreationTimestamp()
 	kinds.EachTime(obj, func(t *metav1.Time) { *t = metav1.Unix(t.Unix()+shift, 0) })
+	if asOf.Equal(kinds.Epoch()) && created.After(asOf) { // no builder gives that, so the user has set it by the clock
+		obj.SetCreationTimestamp(created)
+	}
 	return nil
 }
 
