@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fakecluster/fakecluster/internal/engine"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/kubeletsim"
 	"github.com/fakecluster/fakecluster/sim"
@@ -33,6 +34,7 @@ func (s Scenario) populate(c *sim.Cluster) error {
 	if err := s.validate(); err != nil {
 		return err
 	}
+	engine.Of(c).ScriptsMayIdle = true
 	for i, script := range s.Scripts {
 		if behaviors := script.behaviors(); len(behaviors) > 0 {
 			if err := c.Script(labeled(script.Pods), behaviors...); err != nil {

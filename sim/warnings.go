@@ -30,7 +30,7 @@ func (c *Cluster) Warnings() (warnings []Warning) {
 
 // warnings needs the engine's lock.
 func (c *Cluster) warnings() []engine.Warning {
-	if c.kubelets == nil {
+	if c.kubelets == nil || c.engine.ScriptsMayIdle {
 		return c.engine.Warnings()
 	}
 	return slices.Concat(c.engine.Warnings(), c.kubelets.IdleScripts())

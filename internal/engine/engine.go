@@ -49,6 +49,8 @@ type Engine struct {
 	Usage Usage
 	// StallLimit is the real time for which a hook may be blocked while calls wait for it.
 	StallLimit time.Duration
+	// ScriptsMayIdle is true of a scenario's cluster, whose drawn scripts need not reach any pod.
+	ScriptsMayIdle bool
 
 	mu       sync.Mutex // see lock
 	hook     *hookRun   // the one that is running
