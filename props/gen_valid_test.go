@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"flag"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,7 +17,6 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"pgregory.net/rapid"
 
-	"github.com/fakecluster/fakecluster/kubeletsim"
 	"github.com/fakecluster/fakecluster/sim"
 )
 
@@ -26,16 +24,14 @@ var genExamples = flag.Int("gen.examples", 60, "how many scenarios each test of 
 
 // genSettled adds a scenario's objects and settles, with the scripts that bear on which pods are Ready.
 func genSettled(t require.TestingT, s Scenario) *sim.Cluster {
-	c, err := sim.New(sim.WithSeed(s.Seed), sim.WithoutActions())
-	require.NoError(t, err)
+	plain := Scenario{Seed: s.Seed, Objects: s.Objects}
 	for _, script := range s.Scripts {
-		key, value, _ := strings.Cut(script.Pods, "=")
 		if script.ReadyAfter == Never {
-			require.NoError(t, c.Script(sim.Labeled(key, value), kubeletsim.NeverReady()))
+			plain.Scripts = append(plain.Scripts, Script{Pods: script.Pods, ReadyAfter: Never})
 		}
 	}
-	require.NoError(t, c.Add(s.Objects...))
-	require.NoError(t, c.Settle())
+	c, err := plain.Start(sim.WithoutActions())
+	require.NoError(t, err)
 	require.Empty(t, c.Warnings())
 	return c
 }
