@@ -59,7 +59,7 @@ func (cr *crowd) use(m mode, door kubernetes.Interface, name, reason string) {
 		if err != nil {
 			return err
 		}
-		for range w.ResultChan() { //nolint:revive // it is read to its end
+		for range w.ResultChan() {
 		}
 		return errors.New(closed)
 	})

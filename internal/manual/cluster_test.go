@@ -28,8 +28,8 @@ import (
 const shop = "../../examples/manifests/shop.yaml"
 
 // inCluster runs f on three nodes.
-func inCluster(t *testing.T, f func(context.Context, *testing.T, *sim.Cluster), opts ...sim.Option) {
-	sim.Test(t, func(t *testing.T, c *sim.Cluster) { f(t.Context(), t, c) }, append(opts, sim.WithNodes(3))...)
+func inCluster(t *testing.T, f func(context.Context, *testing.T, *sim.Cluster)) {
+	sim.Test(t, func(t *testing.T, c *sim.Cluster) { f(t.Context(), t, c) }, sim.WithNodes(3))
 }
 
 // install makes sure of two ConfigMaps, whatever becomes of its calls.
