@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
@@ -91,4 +93,14 @@ func TestADumpSettlesWithItsPodsUntouched(t *testing.T) {
 		require.Equal(t, pod.UID, loaded[i].UID)
 		require.WithinRange(t, loaded[i].CreationTimestamp.Time, epoch.Add(-2*time.Second), epoch)
 	}
+}
+
+// JSON has > as \u003e, which with digits after it looks like a number with a huge exponent.
+func TestAnEscapeIsNotTakenForAnExponent(t *testing.T) {
+	c := stepped(t)
+	require.NoError(t, c.Load(strings.NewReader(`{apiVersion: v1, kind: ConfigMap, metadata: {name: rules}, data: {alert: "errors>10000"}}`)))
+	patched, err := c.Client().CoreV1().ConfigMaps("default").Patch(t.Context(), "rules", types.MergePatchType,
+		[]byte(`{"data":{"place":"caf\u00e92024","count":"\u4e0012"}}`), metav1.PatchOptions{})
+	require.NoError(t, err)
+	require.Equal(t, map[string]string{"alert": "errors>10000", "place": "café2024", "count": "一12"}, patched.Data)
 }

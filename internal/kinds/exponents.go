@@ -46,6 +46,9 @@ func isHugeExponent(before, after []byte) bool {
 	if len(after) <= maxExponentDigits || len(bytes.TrimLeft(after[:maxExponentDigits+1], digits)) > 0 {
 		return false
 	}
+	if bytes.Contains(before[max(0, len(before)-len(`\u000`)):], []byte(`\u`)) {
+		return false // within an escape of JSON, such as that of >
+	}
 	before = bytes.TrimRight(before, digits+".")
 	return len(before) == 0 || before[len(before)-1] < 'a' || before[len(before)-1] > 'f' // not within a hash
 }
