@@ -41,6 +41,7 @@ func (p *pass) deleteJob(job *batchv1.Job) error {
 		return err
 	}
 	p.active.remove(job.UID)
+	p.news[job.UID] = job.Name // a finalizer may keep it, and it is then unexpected
 	p.client.Normal(p.cronJob, "SuccessfulDelete", "Deleted job "+job.Name)
 	return nil
 }
