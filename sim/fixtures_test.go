@@ -222,3 +222,13 @@ func TestTrackerIsTheStore(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, list.(*corev1.PodList).Items, 3)
 }
+
+func TestAFixtureFromAnotherClusterDoesNotPassItsUIDOn(t *testing.T) {
+	renew := func(c *sim.Cluster) *corev1.Pod {
+		require.NoError(t, c.Client().CoreV1().Pods("default").Delete(t.Context(), "a", *metav1.NewDeleteOptions(0)))
+		require.NoError(t, c.Add(sim.Pod("a", sim.Ready)))
+		return sim.Get[*corev1.Pod](c, "a")
+	}
+	copied := renew(stepped(t, sim.WithObjects(sim.Pod("a", sim.Ready))))
+	require.NotEqual(t, copied.UID, renew(stepped(t, sim.WithObjects(copied))).UID)
+}

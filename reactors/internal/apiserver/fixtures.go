@@ -140,7 +140,7 @@ func (s *Server) retireFixture(c store.Change) {
 		return
 	}
 	key := store.KeyOf(c.Old)
-	s.lineage.retire(identity{c.Entry.Resource().Kind, key})
+	s.lineage.retire(identity{c.Entry.Resource().Kind, key}, c.Old.GetUID())
 	if c.Old.GetGenerateName() != "" && !s.retiredNames[key] {
 		s.retiredNames[key] = true
 		if oldest, full := s.retiredOrder.Push(key); full {

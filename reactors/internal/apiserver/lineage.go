@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"maps"
 
@@ -12,7 +13,7 @@ import (
 
 // A lineage gives fixtures their UIDs. Its zero value is ready.
 type lineage struct {
-	retired  int                    // counts the fixtures that have gone
+	retired  uint64                 // sums up the UIDs of the fixtures that have gone
 	promised map[identity]types.UID // to owners that were named before they came
 	needed   int                    // how many promises the last sweep kept
 }
@@ -48,7 +49,9 @@ func (l *lineage) sweep(s *store.Store) {
 	}
 }
 
-func (l *lineage) retire(id identity) {
-	l.retired++
+// retire goes by the UID, since a count could give a fixture from another cluster the same one again.
+func (l *lineage) retire(id identity, uid types.UID) {
+	sum := sha256.Sum256([]byte(uid))
+	l.retired += binary.BigEndian.Uint64(sum[:])
 	delete(l.promised, id)
 }
