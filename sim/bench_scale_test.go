@@ -107,7 +107,7 @@ func BenchmarkPodsToReady(b *testing.B) {
 
 // BenchmarkRoll drains and uncordons each node in turn through the fake clientset, until every pod is Ready again.
 func BenchmarkRoll(b *testing.B) {
-	for _, l := range []layout{budgets, apart} {
+	for _, l := range []layout{hundreds, budgets, apart} {
 		for _, nodes := range cost.Nodes(500) {
 			b.Run(fmt.Sprintf("%s/nodes=%d", l.name, nodes), func(b *testing.B) {
 				var meter cost.Meter

@@ -91,11 +91,16 @@ func (c Client) Warning(about kinds.Object, reason, message string) {
 }
 
 func (c Client) request(verb trace.Verb, subresource string, obj kinds.Object) *Request {
-	return &Request{
+	req := c.engine.spare
+	if c.engine.spare = nil; req == nil { // this write is within another
+		req = new(Request)
+	}
+	*req = Request{
 		Cause:    trace.Cause{Actor: c.actor, Verb: verb, Subresource: subresource, Simulated: true},
 		Resource: kinds.ForObject(obj), Namespace: obj.GetNamespace(), Name: obj.GetName(),
 		Object: obj,
 	}
+	return req
 }
 
 func (c Client) do(req *Request) error {
@@ -103,5 +108,6 @@ func (c Client) do(req *Request) error {
 	if stored, ok := resp.Object.(kinds.Object); ok && req.Object != nil && req.Object != resp.Object { // a hook changed it
 		kinds.Assign(req.Object.(kinds.Object), stored)
 	}
+	*req, c.engine.spare = Request{}, req
 	return err
 }

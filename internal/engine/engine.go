@@ -70,6 +70,7 @@ type Engine struct {
 	end      context.CancelCauseFunc
 	warnings warnings
 	demand   demand
+	spare    *Request // of the last write by a Client, for the next: the server keeps none
 	events   *eventLog
 
 	closing atomic.Bool
