@@ -60,10 +60,11 @@ $(APIDIFF):
 outside:
 	.ci/outside $(KUBERNETES_VERSIONS)
 
+# BENCH_FLAGS=-bench.full adds the clusters of 5,000 nodes.
 bench:
-	@go test ./sim -run '^$$' -bench . -benchtime 3s -benchmem
+	@go test ./sim -run '^$$' -bench . -benchtime 2s -benchmem -timeout 60m $(BENCH_FLAGS)
 	@cd props && go test -run '^TestDrainScenarioCost$$' -cost.scenarios 2000
-	@go test ./props/rehearsal -run '^$$' -bench . -benchtime 1x
+	@go test ./props/rehearsal -run '^$$' -bench . -benchtime 1x -timeout 60m $(BENCH_FLAGS)
 	@FAKECLUSTER_PEER_KUBECONFIG= FAKECLUSTER_PEER_UP= FAKECLUSTER_PEER_DOWN= FAKECLUSTER_PEER_PIDS= $(MAKE) -s peers
 
 # Time the same work here and on a real control plane. examples/peers/doc.go says how to name one.

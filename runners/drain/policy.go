@@ -67,7 +67,7 @@ type Rule struct {
 	Name string
 	// Needs says what must be looked up before Decide sees a pod. Nil means nothing.
 	Needs func(*corev1.Pod) Lookup
-	// Decide must not change the facts. It is asked again at every poll.
+	// Decide must not change the facts, or the objects in them. It is asked again at every poll.
 	Decide func(Facts) Verdict
 }
 
