@@ -76,7 +76,7 @@ peers:
 soak:
 	go test ./props -count=1 -timeout 240m -v -run '^TestOur(Drain|Startup|Simulator)$$' -rapid.checks $(SCENARIOS)
 
-# Print the table in docs/properties.md, and check that the generators meet every situation often enough.
+# Print the table in docs/zoo.md, and check that the generators meet every situation often enough.
 zoo:
 	go test ./props -count=1 -timeout 120m -v -run '^TestZoo' -zoo.seeds 20
 	go test ./props -count=1 -timeout 30m -run 'TestDrains(Meet|Aim)|TestGenerated' -gen.examples 5000

@@ -3,7 +3,9 @@ package props_test
 import (
 	"flag"
 	"fmt"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -19,6 +21,9 @@ var costScenarios = flag.Int("cost.scenarios", 0, "time this many drain scenario
 func TestDrainScenarioCost(t *testing.T) {
 	if *costScenarios == 0 {
 		t.Skip("run by make bench")
+	}
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(100)) // Go's default, which TestMain raises
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -23,7 +23,7 @@ type animal struct {
 	want []props.Property
 }
 
-// runZoo checks that each animal is caught on 19 seeds in 20, and logs a row of the table in docs/properties.md for each.
+// runZoo checks that each animal is caught on 19 seeds in 20, and logs a row of the table in docs/zoo.md for each.
 func runZoo(t *testing.T, animals []animal) {
 	for _, a := range animals {
 		t.Run(a.name, func(t *testing.T) {

@@ -18,7 +18,7 @@ func TestTheBinary(t *testing.T) {
 		t.Skip("it links the command")
 	}
 	binary := filepath.Join(t.TempDir(), "fakecluster.exe")
-	built, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, ".").CombinedOutput()
+	built, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, ".").CombinedOutput()
 	require.NoError(t, err, string(built))
 	for file, args := range map[string]string{scenarios: "replay - -o json", "testdata/zonal.yaml": "drain -f - node-1 --seeds 2 -o json"} {
 		text, err := os.ReadFile(file)

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/fakecluster/fakecluster/internal/jobstate"
 	"github.com/fakecluster/fakecluster/internal/kinds"
 	"github.com/fakecluster/fakecluster/internal/store"
 )
@@ -51,12 +52,7 @@ func podsAskedBy(obj kinds.Object) int64 {
 }
 
 func podsOfJob(job *batchv1.Job) int32 {
-	for _, c := range job.Status.Conditions {
-		if c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) {
-			return 0
-		}
-	}
-	if ptr.Deref(job.Spec.Suspend, false) || ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName {
+	if jobstate.End(job) != nil || ptr.Deref(job.Spec.Suspend, false) || ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName {
 		return 0
 	}
 	parallelism := ptr.Deref(job.Spec.Parallelism, 1)

@@ -1,4 +1,4 @@
-package volumeprotection_test
+package reactors_test
 
 import (
 	"strings"
@@ -12,7 +12,7 @@ import (
 	"github.com/fakecluster/fakecluster/sim"
 )
 
-func TestAFixtureIsNotProtected(t *testing.T) {
+func TestAFixtureClaimIsNotProtected(t *testing.T) {
 	fixture := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "a"}}
 	sim.Test(t, func(t *testing.T, c *sim.Cluster) {
 		require.NoError(t, c.Settle())

@@ -1,4 +1,4 @@
-package revision_test
+package reactors_test
 
 import (
 	"encoding/json"
@@ -25,8 +25,6 @@ import (
 )
 
 // These tests cover, for both controllers that keep revisions, what a real cluster cannot record.
-
-const toV2 = `{"spec":{"template":{"spec":{"containers":[{"name":"main","image":"v2"}]}}}}`
 
 func newCluster(t *testing.T, opts ...sim.Option) *sim.Cluster {
 	c, err := sim.New(opts...)
@@ -65,8 +63,8 @@ func foreignDump(t *testing.T, withRevisions bool) string {
 	c := newCluster(t, sim.WithNodes(2))
 	require.NoError(t, c.Add(sim.StatefulSet("db", 2), sim.DaemonSet("agent")))
 	require.NoError(t, c.Settle())
-	patchBoth(t, c, toV2)
-	patchBoth(t, c, strings.Replace(toV2, "v2", "example.com/app:1", 1))
+	patchBoth(t, c, string(toV2))
+	patchBoth(t, c, strings.Replace(string(toV2), "v2", "example.com/app:1", 1))
 	require.NoError(t, c.Settle())
 	dump := documents[*corev1.Node](t, c) + documents[*corev1.Pod](t, c) + documents[*appsv1.StatefulSet](t, c) + documents[*appsv1.DaemonSet](t, c)
 	if withRevisions {
@@ -98,7 +96,7 @@ func TestDumpIsUpToDate(t *testing.T) {
 				require.EqualValues(t, 2, sim.Get[*appsv1.StatefulSet](c, "db").Status.UpdatedReplicas)
 				require.EqualValues(t, 2, sim.Get[*appsv1.DaemonSet](c, "agent").Status.UpdatedNumberScheduled)
 
-				patchBoth(t, c, toV2)
+				patchBoth(t, c, string(toV2))
 				require.NoError(t, c.Settle())
 				require.Len(t, c.Pods(sim.Ready, sim.Image("v2")), 4)
 			})
@@ -114,7 +112,7 @@ func TestPlainFixturesStayUntilTheTemplateChanges(t *testing.T) {
 	require.NoError(t, c.Settle())
 	require.Equal(t, before, c.Pods())
 
-	patchBoth(t, c, toV2)
+	patchBoth(t, c, string(toV2))
 	require.NoError(t, c.Settle())
 	require.Len(t, c.Pods(sim.Ready, sim.Image("v2")), 2)
 	require.Len(t, c.Pods(), 2)
@@ -135,7 +133,7 @@ func TestRefusedWritesAreRetried(t *testing.T) {
 					}
 					return nil
 				})))
-				patchBoth(t, c, strings.Replace(toV2, `{"template"`, `{"revisionHistoryLimit":0,"template"`, 1))
+				patchBoth(t, c, strings.Replace(string(toV2), `{"template"`, `{"revisionHistoryLimit":0,"template"`, 1))
 				require.NoError(t, c.Settle())
 				require.NoError(t, c.Advance(time.Minute))
 				require.Greater(t, refusals, 2)
@@ -209,7 +207,7 @@ func BenchmarkStatefulSet(b *testing.B) {
 					db.Spec.PodManagementPolicy = policy
 					require.NoError(b, c.Add(db))
 					require.NoError(b, c.Advance(24*time.Hour))
-					_, err = c.Client().AppsV1().StatefulSets("default").Patch(b.Context(), "db", types.StrategicMergePatchType, []byte(toV2), metav1.PatchOptions{})
+					_, err = c.Client().AppsV1().StatefulSets("default").Patch(b.Context(), "db", types.StrategicMergePatchType, []byte(string(toV2)), metav1.PatchOptions{})
 					require.NoError(b, err)
 					require.NoError(b, c.Advance(24*time.Hour))
 					require.EqualValues(b, replicas, sim.Get[*appsv1.StatefulSet](c, "db").Status.CurrentReplicas)
