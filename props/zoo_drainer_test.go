@@ -264,7 +264,7 @@ func (d *smallDrain) remove(ctx context.Context, pod corev1.Pod) error {
 		}
 	case noBackOff:
 		for apierrors.IsTooManyRequests(err) && ctx.Err() == nil {
-			time.Sleep(time.Millisecond)
+			time.Sleep(10 * time.Millisecond) // a round trip
 			err = d.evict(ctx, pod)
 		}
 	case retriesByName:
