@@ -48,7 +48,7 @@ func newMeter(t *testing.T, ways []way, opts ...sim.Option) *meter {
 	m := &meter{churn: &churn{T: t, Cluster: c, api: c.Client()}, ways: ways}
 	m.inside(func(e *engine.Engine) {
 		e.Trace.Subscribe(func(entry *trace.Entry) {
-			if _, isPod := entry.Old.(*corev1.Pod); isPod && entry.New == nil {
+			if _, isPod := entry.Old.(*corev1.Pod); isPod && entry.New == nil && entry.Revision != 0 {
 				m.gone++
 			}
 			if entry.Verb == trace.Evict {
@@ -126,7 +126,8 @@ func TestMemoryStaysFlat(t *testing.T) {
 
 // The invariants keep thousands of writes, so only a long run tells a leak.
 func TestMemoryStaysFlatOverHTTPUnderWatch(t *testing.T) {
-	if *replacements < 100_000 {
+	const pods = 100_000
+	if *replacements < pods {
 		t.Skip("it needs -limits.pods 100000 or more")
 	}
 	m := newMeter(t, ways, sim.WithInvariants(props.Invariants()...))
@@ -149,7 +150,7 @@ func TestMemoryStaysFlatOverHTTPUnderWatch(t *testing.T) {
 	for range 300 {
 		m.round()
 	}
-	m.requireFlat(*replacements)
+	m.requireFlat(pods)
 	require.Equal(t, 2, observer.LowestReady())
 }
 
