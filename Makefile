@@ -89,10 +89,10 @@ stress:
 memory:
 	go test -count=1 -timeout 240m -v -run '^TestMemory' ./conformance/limits -limits.pods $(REPLACEMENTS)
 
-# Run each fuzz target in turn.
+# Run each fuzz target in turn. Go would otherwise spend all the time on minimizing inputs that merely reach new code.
 fuzz:
 	set -e; grep -r --include '*_test.go' --exclude-dir examples -o '^func Fuzz[A-Za-z]*' . | sort | while IFS=': ' read -r file _ target; do \
-		echo "$$target"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME); \
+		echo "$$target"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 5x; \
 	done
 
 # Test against newer Kubernetes libraries, leaving go.mod as it is.
