@@ -94,6 +94,7 @@ fuzz:
 	set -e; grep -r --include '*_test.go' --exclude-dir examples -o '^func Fuzz[A-Za-z]*' . | sort | while IFS=': ' read -r file _ target; do \
 		echo "$$target"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 5x; \
 	done
+	go test ./conformance/limits -count=1 -run '^TestDrawnPatches$$' -limits.patches 20000
 
 # Test against newer Kubernetes libraries, leaving go.mod as it is.
 compat:
