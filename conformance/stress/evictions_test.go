@@ -66,6 +66,19 @@ func TestEvictionsUnderOneBudgetAreLinearizable(t *testing.T) {
 			require.Len(t, c.Pods(guarded), pods-spare)
 		}, sim.WithNodes(2))
 		require.Equal(t, porcupine.Ok, h.check(budgetOf(spare)))
-		require.Equal(t, porcupine.Illegal, h.check(budgetOf(1)))
+		require.Equal(t, porcupine.Ok, onePerEvictedPod(h).check(budgetOf(spare)))
+		require.Equal(t, porcupine.Illegal, onePerEvictedPod(h).check(budgetOf(1)))
 	})
+}
+
+// onePerEvictedPod keeps one accepted call for each pod. To refute a history, the search
+// must try every subset of the overlapping calls that change nothing, such as refusals.
+func onePerEvictedPod(h *history) *history {
+	kept, seen := &history{}, map[int]bool{}
+	for _, call := range h.calls {
+		if pod := call.Input.(int); call.Output == http.StatusCreated && !seen[pod] {
+			kept.calls, seen[pod] = append(kept.calls, call), true
+		}
+	}
+	return kept
 }
