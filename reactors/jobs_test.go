@@ -21,10 +21,7 @@ import (
 )
 
 func jobCluster(t *testing.T, opts ...sim.Option) *sim.Cluster {
-	c, err := sim.New(append([]sim.Option{sim.WithNodes(1)}, opts...)...)
-	require.NoError(t, err)
-	t.Cleanup(c.Close)
-	return c
+	return newCluster(t, append([]sim.Option{sim.WithNodes(1)}, opts...)...)
 }
 
 // jobOutcome gives the counts of the Job "work", and its last condition.

@@ -207,7 +207,7 @@ func BenchmarkStatefulSet(b *testing.B) {
 					db.Spec.PodManagementPolicy = policy
 					require.NoError(b, c.Add(db))
 					require.NoError(b, c.Advance(24*time.Hour))
-					_, err = c.Client().AppsV1().StatefulSets("default").Patch(b.Context(), "db", types.StrategicMergePatchType, []byte(string(toV2)), metav1.PatchOptions{})
+					_, err = c.Client().AppsV1().StatefulSets("default").Patch(b.Context(), "db", types.StrategicMergePatchType, toV2, metav1.PatchOptions{})
 					require.NoError(b, err)
 					require.NoError(b, c.Advance(24*time.Hour))
 					require.EqualValues(b, replicas, sim.Get[*appsv1.StatefulSet](c, "db").Status.CurrentReplicas)

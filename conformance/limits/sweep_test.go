@@ -11,7 +11,7 @@ import (
 
 var sweeps = flag.Int("limits.patches", 40, "how many patches TestDrawnPatches sends")
 
-// The fuzzer's instrumentation makes a patch ten times as slow, so drawing blindly tries far more fields.
+// The fuzzer's instrumentation makes a patch several times as slow, so drawing blindly tries far more fields.
 func TestDrawnPatches(t *testing.T) {
 	all, kinds := subjects(), []types.PatchType{types.JSONPatchType, types.MergePatchType, types.StrategicMergePatchType, types.ApplyPatchType}
 	for seed := range *sweeps {

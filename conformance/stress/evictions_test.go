@@ -66,8 +66,9 @@ func TestEvictionsUnderOneBudgetAreLinearizable(t *testing.T) {
 			require.Len(t, c.Pods(guarded), pods-spare)
 		}, sim.WithNodes(2))
 		require.Equal(t, porcupine.Ok, h.check(budgetOf(spare)))
-		require.Equal(t, porcupine.Ok, onePerEvictedPod(h).check(budgetOf(spare)))
-		require.Equal(t, porcupine.Illegal, onePerEvictedPod(h).check(budgetOf(1)))
+		accepted := onePerEvictedPod(h)
+		require.Equal(t, porcupine.Ok, accepted.check(budgetOf(spare)))
+		require.Equal(t, porcupine.Illegal, accepted.check(budgetOf(1)))
 	})
 }
 
